@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
-import type { Remark } from '../shared/engine/report.js';
+import type { Remark } from '../shared/report/report.js';
 import { ConfigError, messageOf } from '../shared/errors.js';
 import { type Document, type DocumentOptions, readDocuments } from '../shared/format/documents.js';
 import { note } from './render/terminal.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Remark } from '../shared/engine/report.js';
+import type { Remark } from '../shared/report/report.js';
 import { ConfigError } from '../shared/errors.js';
 import { parseFlagDuration } from '../shared/format/duration.js';
 import { parseInstant } from '../shared/format/instant.js';

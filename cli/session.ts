@@ -1,7 +1,7 @@
 import type { Config } from '../shared/config/schema.js';
 import { checkApply } from '../shared/config/versions.js';
-import { createRuntime, type Runtime } from '../shared/engine/runtime.js';
-import type { Scope } from '../shared/engine/scope.js';
+import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
+import type { Scope } from '../shared/reconcile/scope.js';
 import type { Flags } from './flags.js';
 import { note } from './render/terminal.js';
 import { configFrom, selectedRules } from './settings.js';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { ConfigError } from '../shared/errors.js';
-import { parseRequest } from '../shared/service/invocation.js';
-import { runLogged } from '../shared/service/logged.js';
-import { fanOut } from '../shared/service/sweep.js';
+import { parseRequest } from '../shared/queue/invocation.js';
+import { runLogged } from '../shared/queue/logged.js';
+import { fanOut } from '../shared/queue/sweep.js';
 import { bearerToken, emailIn } from './bearer.js';
 import { serve } from './serve.js';
 

@@ -1,14 +1,14 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import type { Request } from '@google-cloud/functions-framework';
-import { failedReport, makeReport, remarkOn } from '../shared/engine/report.js';
-import type { Runtime } from '../shared/engine/runtime.js';
+import { failedReport, makeReport, remarkOn } from '../shared/report/report.js';
+import type { Runtime } from '../shared/reconcile/runtime.js';
 import { ConfigError } from '../shared/errors.js';
 import { decodeBytes } from '../shared/events/decode.js';
 import { route } from '../shared/events/route.js';
 import { isGlob } from '../shared/format/glob.js';
-import { forward } from '../shared/service/forward.js';
-import { logRemarks } from '../shared/service/logged.js';
+import { forward } from '../shared/queue/forward.js';
+import { logRemarks } from '../shared/queue/logged.js';
 import { bearerToken } from './bearer.js';
 import { serve } from './serve.js';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { loadConfig, parseConfig } from '../shared/config/load.js';
-import { createRuntime, type Runtime } from '../shared/engine/runtime.js';
+import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
 import { ConfigError } from '../shared/errors.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;

@@ -1,5 +1,5 @@
 import { openEnvelope } from '../shared/events/envelope.js';
-import { handleMessage } from '../shared/service/message.js';
+import { handleMessage } from '../shared/queue/message.js';
 import { serve } from './serve.js';
 
 /** Takes one Pub/Sub push: an event, a recheck or a shard. */

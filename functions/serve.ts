@@ -1,9 +1,9 @@
 import type { HttpFunction, Request } from '@google-cloud/functions-framework';
 import { buffer } from 'node:stream/consumers';
-import { failedReport, type Report } from '../shared/engine/report.js';
+import { failedReport, type Report } from '../shared/report/report.js';
 import { ConfigError, messageOf } from '../shared/errors.js';
 import { structuredLog as log } from '../shared/log.js';
-import type { Invocation, Reply } from '../shared/service/invocation.js';
+import type { Invocation, Reply } from '../shared/queue/invocation.js';
 import { instanceRuntime, workingTimeMs } from './environment.js';
 
 export type Handler = (invocation: Invocation, body: Buffer, request: Request) => Promise<Reply>;

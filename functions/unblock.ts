@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { isDnsLabel } from '../shared/cluster/names.js';
-import { failedReport } from '../shared/engine/report.js';
-import { parseRequest } from '../shared/service/invocation.js';
-import { BAD_TOKEN, unblock as unblockTenant } from '../shared/service/unblock.js';
+import { failedReport } from '../shared/report/report.js';
+import { parseRequest } from '../shared/queue/invocation.js';
+import { BAD_TOKEN, unblock as unblockTenant } from '../shared/queue/unblock.js';
 import { bearerToken } from './bearer.js';
 import { serve } from './serve.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parseRequest } from '../shared/service/invocation.js';
-import { Watcher } from '../shared/service/watch.js';
+import { parseRequest } from '../shared/queue/invocation.js';
+import { Watcher } from '../shared/controller/watch.js';
 import { workingTimeMs } from './environment.js';
 import { serve } from './serve.js';
 

@@ -1,17 +1,17 @@
 import { localActor } from './actor.js';
 import type { Config } from './config/schema.js';
-import type { Report } from './engine/report.js';
-import { run } from './engine/run.js';
-import { createRuntime } from './engine/runtime.js';
-import type { Scope } from './engine/scope.js';
-import type { RunOptions } from './engine/task.js';
+import type { Report } from './report/report.js';
+import { run } from './reconcile/run.js';
+import { createRuntime } from './reconcile/runtime.js';
+import type { Scope } from './reconcile/scope.js';
+import type { RunOptions } from './reconcile/task.js';
 
 export { defineConfig, loadConfig, parseConfig } from './config/load.js';
-export type { BucketUsage, Counts, Finding, Remark, Report } from './engine/report.js';
+export type { BucketUsage, Counts, Finding, Remark, Report } from './report/report.js';
 export { ConfigError } from './errors.js';
 export type { JournalRecord } from './journal/record.js';
 export type { Outcome } from './rules/decision.js';
-export type { Cause, Problem, ScanError, ScanReport } from './scan/problem.js';
+export type { Cause, Problem, ScanError, ScanReport } from './report/problem.js';
 export { scan, type ScanOptions } from './scan/scan.js';
 export type { Config };
 

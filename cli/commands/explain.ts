@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { isPathSegment } from '../../shared/cluster/names.js';
-import type { Finding, Report } from '../../shared/engine/report.js';
-import type { Runtime } from '../../shared/engine/runtime.js';
+import type { Finding, Report } from '../../shared/report/report.js';
+import type { Runtime } from '../../shared/reconcile/runtime.js';
 import { ConfigError } from '../../shared/errors.js';
 import type { Config } from '../../shared/index.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { existsSync } from 'node:fs';
 import type { Config } from '../../shared/config/schema.js';
-import { makeReport } from '../../shared/engine/report.js';
+import { makeReport } from '../../shared/report/report.js';
 import { ConfigError } from '../../shared/errors.js';
 import { type Grouping, GROUPINGS, ReleaseHistory } from '../../shared/tools/history.js';
 import { plural } from '../../shared/wording.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { WHOLE_PLANE } from '../../shared/cluster/pauses.js';
-import type { Remark } from '../../shared/engine/report.js';
+import type { Remark } from '../../shared/report/report.js';
 import { type PauseState, setPause } from '../../shared/tools/pause.js';
 import { printable } from '../../shared/wording.js';
 import { clusterCommand, examples, type Flags, once, repeatable } from '../flags.js';

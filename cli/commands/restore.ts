@@ -2,7 +2,7 @@ import { type Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { localActor } from '../../shared/actor.js';
 import { checkApply } from '../../shared/config/versions.js';
-import { countsOf, makeReport, type Remark } from '../../shared/engine/report.js';
+import { countsOf, makeReport, type Remark } from '../../shared/report/report.js';
 import { Attempts } from '../../shared/journal/attempts.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';
 import { restore } from '../../shared/tools/restore.js';

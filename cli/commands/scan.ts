@@ -6,7 +6,7 @@ import type { Config } from '../../shared/config/schema.js';
 import { ConfigError, messageOf } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
 import { explainNamespace } from '../../shared/scan/explain-namespace.js';
-import type { ScanReport } from '../../shared/scan/problem.js';
+import type { ScanReport } from '../../shared/report/problem.js';
 import { hasVerdict, scan, stuckForOf } from '../../shared/scan/scan.js';
 import { suggestRules } from '../../shared/scan/suggest.js';
 import { SUGGESTION_HEADER, type SuggestionFile, suggestionFile } from '../../shared/scan/suggestion-file.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { localActor } from '../../shared/actor.js';
-import { run } from '../../shared/engine/run.js';
+import { run } from '../../shared/reconcile/run.js';
 import { runPlan } from '../../shared/tools/plan.js';
 import { command, examples, once, type Flags } from '../flags.js';
 import { readPlan } from '../plan.js';

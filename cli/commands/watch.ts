@@ -3,7 +3,7 @@ import { localActor } from '../../shared/actor.js';
 import { ConfigError } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
 import type { Log } from '../../shared/log.js';
-import { Watcher } from '../../shared/service/watch.js';
+import { Watcher } from '../../shared/controller/watch.js';
 import { printable } from '../../shared/wording.js';
 import { command, examples, type Flags } from '../flags.js';
 import { printJson } from '../render/terminal.js';

@@ -1,4 +1,4 @@
-import type { BucketUsage, Report } from '../../shared/engine/report.js';
+import type { BucketUsage, Report } from '../../shared/report/report.js';
 import { plural } from '../../shared/wording.js';
 import { type Cell, table } from './table.js';
 import { paint } from './terminal.js';

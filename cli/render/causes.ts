@@ -1,7 +1,7 @@
 import type { ObjectRef } from '../../shared/cluster/names.js';
 import { groupBy } from '../../shared/group-by.js';
 import { blockedName } from '../../shared/scan/obstacle.js';
-import type { Account, Cause, Problem, ScanReport } from '../../shared/scan/problem.js';
+import type { Account, Cause, Problem, ScanReport } from '../../shared/report/problem.js';
 
 /** All that has one cause in one cluster. The words are those of its first object. */
 export interface CauseGroup extends Account {

@@ -1,5 +1,5 @@
 import { formatRef } from '../../shared/cluster/names.js';
-import type { Finding } from '../../shared/engine/report.js';
+import type { Finding } from '../../shared/report/report.js';
 import { styleOf } from './summary.js';
 import { table } from './table.js';
 import { paint } from './terminal.js';

@@ -1,5 +1,5 @@
 import { NAMESPACE, qualifiedName } from '../../shared/cluster/names.js';
-import type { Cause } from '../../shared/scan/problem.js';
+import type { Cause } from '../../shared/report/problem.js';
 import { aFew, formatCount, nameObjects, wrap } from '../../shared/scan/wording.js';
 import { printable } from '../../shared/wording.js';
 import type { CauseGroup, Grouped } from './causes.js';

@@ -1,5 +1,5 @@
 import { pluginHasTerminal } from '../../shared/cluster/exec-plugin.js';
-import type { Counts } from '../../shared/engine/report.js';
+import type { Counts } from '../../shared/report/report.js';
 import { formatDuration } from '../../shared/format/duration.js';
 import { OUTCOMES } from '../../shared/rules/decision.js';
 import { CLEAR_LINE, isInteractive, paint } from './terminal.js';

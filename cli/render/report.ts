@@ -1,5 +1,5 @@
 import { formatRef } from '../../shared/cluster/names.js';
-import type { Finding, Remark, Report } from '../../shared/engine/report.js';
+import type { Finding, Remark, Report } from '../../shared/report/report.js';
 import { groupBy } from '../../shared/group-by.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../shared/group-by.js';
-import type { ScanCounts, ScanError, ScanReport } from '../../shared/scan/problem.js';
+import type { ScanCounts, ScanError, ScanReport } from '../../shared/report/problem.js';
 import type { ScanProgress } from '../../shared/scan/progress.js';
 import { hasVerdict } from '../../shared/scan/scan.js';
 import type { SuggestionFile } from '../../shared/scan/suggestion-file.js';

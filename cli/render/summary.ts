@@ -1,6 +1,6 @@
 import { DEFAULT_PRESETS } from '../../shared/config/presets.js';
-import { BRAKE_HOLDS } from '../../shared/engine/brake.js';
-import { countOf, type Report } from '../../shared/engine/report.js';
+import { BRAKE_HOLDS } from '../../shared/reconcile/brake.js';
+import { countOf, type Report } from '../../shared/report/report.js';
 import { shellLine } from '../../shared/format/shell.js';
 import { isTrouble, type Outcome, OUTCOMES } from '../../shared/rules/decision.js';
 import { canUndo, type RuleConfig } from '../../shared/rules/registry.js';

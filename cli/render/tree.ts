@@ -1,4 +1,4 @@
-import type { Finding } from '../../shared/engine/report.js';
+import type { Finding } from '../../shared/report/report.js';
 import { valueAt } from '../../shared/format/path.js';
 import { parseQuantity } from '../../shared/format/quantity.js';
 import type { Figures } from '../../shared/rules/correction/compare.js';

@@ -1,5 +1,5 @@
 import { messageOf } from '../errors.js';
-import { areMetadata, withOnly } from '../format/cel-fields.js';
+import { areMetadata, withOnly } from '../cel/fields.js';
 import type { Path } from '../format/path.js';
 import { groupBy } from '../group-by.js';
 import { type Api, METADATA_PAGE_SIZE, PAGE_SIZE, relisting } from './api.js';

@@ -1,4 +1,4 @@
-import type { Expression } from '../format/cel.js';
+import type { Expression } from '../cel/cel.js';
 import { isObject } from '../format/json.js';
 
 export interface PlacedExpression {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
-import { compile, type Expression, type ResultType, STRING } from '../format/cel.js';
+import { compile, type Expression, type ResultType, STRING } from '../cel/cel.js';
 import { DURATION_PATTERN, parseDuration } from '../format/duration.js';
 import { DNS_SUBDOMAIN, isDnsSubdomain, KIND_NAME, normalGroup, parseKind } from '../cluster/names.js';
 import { parsePath, PATH_PATTERN } from '../format/path.js';

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../cluster/objects.js';
-import { CelQuantity } from '../format/cel-functions.js';
-import type { Expression, Variables } from '../format/cel.js';
+import { CelQuantity } from '../cel/functions.js';
+import type { Expression, Variables } from '../cel/cel.js';
 import type { JsonObject } from '../format/json.js';
 import type { Place } from '../format/path-pattern.js';
 import { addQuantities, formatQuantity, ONE, parseQuantity, type Quantity, ZERO } from '../format/quantity.js';

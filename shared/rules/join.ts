@@ -5,7 +5,7 @@ import { formatKind, formatRef, type GroupKind, SECRET, sameKind } from '../clus
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
 import * as field from '../config/fields.js';
 import { messageOf } from '../errors.js';
-import { BOOL, type Expression, LIST, STRING } from '../format/cel.js';
+import { BOOL, type Expression, LIST, STRING } from '../cel/cel.js';
 import { groupBy } from '../group-by.js';
 import type { AssessContext } from './rule.js';
 import { namesSecrets, NO_SECRETS } from './schema.js';

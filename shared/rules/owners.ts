@@ -13,7 +13,7 @@ import {
 import type { KubeObject } from '../cluster/objects.js';
 import type { Text } from '../config/fields.js';
 import { messageOf } from '../errors.js';
-import type { Variables } from '../format/cel.js';
+import type { Variables } from '../cel/cel.js';
 import type { HeldRecord, Owner } from './decision.js';
 import type { AssessContext } from './rule.js';
 import { NO_SECRETS, type CommonConfig, type OwnerConfig } from './schema.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { formatKind, type GroupKind, parseKind, SECRET } from '../cluster/names.js';
 import * as field from '../config/fields.js';
-import { BOOL, type Expression } from '../format/cel.js';
+import { BOOL, type Expression } from '../cel/cel.js';
 
 /** Deleting one of these takes data or workloads along, which no journal can bring back. */
 const PERILOUS_HOLDERS = new Set([

@@ -1,7 +1,7 @@
 import { NAMESPACE, sameKind } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { findNamespaceChain } from './find.js';
-import type { ScanReport } from './problem.js';
+import type { ScanReport } from '../report/problem.js';
 import { type ScanOptions, scanWith } from './scan.js';
 
 /** The Namespace's own problem and those that block it, however briefly it has been terminating. */

@@ -1,11 +1,11 @@
 import { formatKind, NAMESPACE } from '../cluster/names.js';
-import type { Runtime } from '../engine/runtime.js';
+import type { Runtime } from '../reconcile/runtime.js';
 import { findDeadApiServices } from './dead-apiservice.js';
 import { type DeadWebhooks, findDeadWebhooks } from './dead-webhook.js';
 import { type Inventory, takeInventory } from './inventory.js';
 import { blockedName, type Obstacle, problemsOf } from './obstacle.js';
 import { findOwnerProblems } from './owners.js';
-import type { Problem } from './problem.js';
+import type { Problem } from '../report/problem.js';
 import { findStaleRecords } from './stale-record.js';
 import { findStuckFinalizers } from './stuck-finalizer.js';
 import { findStuckNamespaces } from './stuck-namespace.js';

@@ -1,6 +1,6 @@
 import { formatKind, formatRef, type ObjectRef } from '../cluster/names.js';
 import type { Obstacle } from './obstacle.js';
-import type { Account, ReferenceFlaw } from './problem.js';
+import type { Account, ReferenceFlaw } from '../report/problem.js';
 import type { Judgement } from './references.js';
 import { kubectl } from './wording.js';
 

@@ -1,6 +1,6 @@
 import { type ObjectRef, qualifiedName } from '../cluster/names.js';
 import { groupBy } from '../group-by.js';
-import type { Account, Cause, Particulars, Problem } from './problem.js';
+import type { Account, Cause, Particulars, Problem } from '../report/problem.js';
 import { FEW } from './wording.js';
 
 /** A node in the graph of what waits for what. The problems of a report, their order and their causes follow from it. */

@@ -1,4 +1,4 @@
-import type { ScanCounts } from './problem.js';
+import type { ScanCounts } from '../report/problem.js';
 
 export interface ScanProgress extends ScanCounts {
   /** The kinds that are to be listed, in the control planes that have been discovered so far. */

@@ -2,7 +2,7 @@ import { formatKind, groupOf, type ObjectRef, sameKind } from '../cluster/names.
 import { apiVersionOf, type OwnerReference } from '../cluster/objects.js';
 import { groupBy } from '../group-by.js';
 import type { Inventory } from './inventory.js';
-import type { ReferenceFlaw } from './problem.js';
+import type { ReferenceFlaw } from '../report/problem.js';
 
 /** What the inventory says about one ownerReference. `missing` is only a suspicion: the owner may be newer than its list. */
 export interface Judgement {

@@ -1,6 +1,6 @@
 import { Api } from '../cluster/api.js';
 import { sameKind } from '../cluster/names.js';
-import type { Runtime } from '../engine/runtime.js';
+import type { Runtime } from '../reconcile/runtime.js';
 import { ConfigError } from '../errors.js';
 import { type Rbac, type RbacOptions, roleAndBinding } from '../tools/rbac.js';
 import { PRODUCT } from '../version.js';

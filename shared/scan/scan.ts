@@ -5,12 +5,12 @@ import { isDnsLabel } from '../cluster/names.js';
 import { defineConfig } from '../config/load.js';
 import { presetNames } from '../config/presets.js';
 import type { Config } from '../config/schema.js';
-import { createRuntime, type Runtime } from '../engine/runtime.js';
+import { createRuntime, type Runtime } from '../reconcile/runtime.js';
 import { ConfigError, messageOf } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
 import { findKind } from '../tools/find-kind.js';
 import { findAll, type Finder } from './find.js';
-import type { ScanError, ScanReport } from './problem.js';
+import type { ScanError, ScanReport } from '../report/problem.js';
 import { Progress, type ScanProgress } from './progress.js';
 import { DEFAULT_STUCK_FOR, Survey } from './survey.js';
 

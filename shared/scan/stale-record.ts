@@ -1,6 +1,6 @@
 import { formatKind } from '../cluster/names.js';
-import { run } from '../engine/run.js';
-import type { Runtime } from '../engine/runtime.js';
+import { run } from '../reconcile/run.js';
+import type { Runtime } from '../reconcile/runtime.js';
 import { matchesGlob } from '../format/glob.js';
 import type { RuleConfig } from '../rules/registry.js';
 import type { Inventory } from './inventory.js';

@@ -4,7 +4,7 @@ import { groupBy } from '../group-by.js';
 import { knownFinalizer } from './catalogue.js';
 import { SERVICE_NAME_LABEL } from './endpoints.js';
 import { ENDPOINT_SLICE, SERVICE } from './kinds.js';
-import type { Problem } from './problem.js';
+import type { Problem } from '../report/problem.js';
 
 /** One rule, as it is written in a config but for its name and mode, and the problems that it would cure. */
 export interface Suggestion {

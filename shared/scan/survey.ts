@@ -3,7 +3,7 @@ import { Evidence, type Sighting } from '../cluster/evidence.js';
 import { hasCode, isTransient } from '../cluster/fault.js';
 import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { messageOf } from '../errors.js';
-import type { ScanError } from './problem.js';
+import type { ScanError } from '../report/problem.js';
 import type { Progress } from './progress.js';
 
 export const DEFAULT_STUCK_FOR = 10 * 60_000;

@@ -5,7 +5,7 @@ import { NAMESPACES } from '../cluster/pauses.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { reviewAccess } from '../cluster/review.js';
 import { whoAmI } from '../cluster/who-am-i.js';
-import { renameWarning } from '../engine/holder-kind.js';
+import { renameWarning } from '../reconcile/holder-kind.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';

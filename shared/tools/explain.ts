@@ -1,11 +1,11 @@
 import { Api } from '../cluster/api.js';
 import { coversKind, formatKind, type GroupKind, sameKind } from '../cluster/names.js';
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
-import { type Finding, makeReport, type Remark, remarkOn, type Report, type ReportParts } from '../engine/report.js';
-import { run } from '../engine/run.js';
-import type { Runtime } from '../engine/runtime.js';
-import type { Scope } from '../engine/scope.js';
-import { planWork } from '../engine/work.js';
+import { type Finding, makeReport, type Remark, remarkOn, type Report, type ReportParts } from '../report/report.js';
+import { run } from '../reconcile/run.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import type { Scope } from '../reconcile/scope.js';
+import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { admits } from '../format/glob.js';
 import { groupBy } from '../group-by.js';

@@ -1,5 +1,5 @@
 import { type GroupKind, sameKind } from '../cluster/names.js';
-import type { Finding } from '../engine/report.js';
+import type { Finding } from '../report/report.js';
 import type { Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
 

@@ -4,9 +4,9 @@ import type { KubeObject } from '../cluster/objects.js';
 import { remove, set, type Operation } from '../cluster/patch.js';
 import { NAMESPACES, PAUSED, WHOLE_PLANE } from '../cluster/pauses.js';
 import { update } from '../cluster/update.js';
-import { remarkOn, type Remark } from '../engine/report.js';
-import type { Runtime } from '../engine/runtime.js';
-import type { Scope } from '../engine/scope.js';
+import { remarkOn, type Remark } from '../report/report.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import type { Scope } from '../reconcile/scope.js';
 import { ConfigError } from '../errors.js';
 import { valueAt } from '../format/path.js';
 

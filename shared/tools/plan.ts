@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { formatRef } from '../cluster/names.js';
 import { formatProblem, problemsOf } from '../config/issues.js';
-import type { Remark, Report } from '../engine/report.js';
-import { run } from '../engine/run.js';
-import type { Runtime } from '../engine/runtime.js';
-import type { Scope } from '../engine/scope.js';
-import type { RunOptions } from '../engine/task.js';
-import { planWork } from '../engine/work.js';
+import type { Remark, Report } from '../report/report.js';
+import { run } from '../reconcile/run.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import type { Scope } from '../reconcile/scope.js';
+import type { RunOptions } from '../reconcile/task.js';
+import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { matchesGlob } from '../format/glob.js';
 import { isObject } from '../format/json.js';

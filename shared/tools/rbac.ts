@@ -1,9 +1,9 @@
 import { Api } from '../cluster/api.js';
 import { EVERY_KIND, formatKind } from '../cluster/names.js';
-import { resolveHolder } from '../engine/holder-kind.js';
-import type { Runtime } from '../engine/runtime.js';
-import type { Scope } from '../engine/scope.js';
-import { planWork } from '../engine/work.js';
+import { resolveHolder } from '../reconcile/holder-kind.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import type { Scope } from '../reconcile/scope.js';
+import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { canUndo } from '../rules/registry.js';

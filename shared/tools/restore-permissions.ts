@@ -1,6 +1,6 @@
 import type { Api } from '../cluster/api.js';
 import type { Resource } from '../cluster/objects.js';
-import { EVENT } from '../engine/notice.js';
+import { EVENT } from '../report/sinks/events.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
 import { needsToGrant } from './permissions.js';

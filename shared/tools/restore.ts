@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { formatKind } from '../cluster/names.js';
-import { type Finding, inReportOrder, type Remark, remarkOn, type ReportParts } from '../engine/report.js';
-import type { Runtime } from '../engine/runtime.js';
+import { type Finding, inReportOrder, type Remark, remarkOn, type ReportParts } from '../report/report.js';
+import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import type { Attempts, StoredAttempt } from '../journal/attempts.js';

@@ -2,13 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemClock } from '../../shared/clock.js';
 import { defineConfig } from '../../shared/config/load.js';
-import type { RunOptions } from '../../shared/engine/task.js';
-import type { Report } from '../../shared/engine/report.js';
-import { run } from '../../shared/engine/run.js';
-import { createRuntime } from '../../shared/engine/runtime.js';
-import type { Scope } from '../../shared/engine/scope.js';
+import type { RunOptions } from '../../shared/reconcile/task.js';
+import type { Report } from '../../shared/report/report.js';
+import { run } from '../../shared/reconcile/run.js';
+import { createRuntime } from '../../shared/reconcile/runtime.js';
+import type { Scope } from '../../shared/reconcile/scope.js';
 import { openEnvelope } from '../../shared/events/envelope.js';
-import { handleMessage } from '../../shared/service/message.js';
+import { handleMessage } from '../../shared/queue/message.js';
 import { pushEnvelope, tempDir } from '../sandbox/index.js';
 
 /** A config in enforce mode with a journal of its own. `server` is a cluster, or a proxy in front of one. */

@@ -1,8 +1,8 @@
 import { Environment } from '@marcbachmann/cel-js';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { checkBudgetHolds } from '../../shared/format/cel-budget.js';
-import { BOOL, compile, LIST, STRING } from '../../shared/format/cel.js';
+import { checkBudgetHolds } from '../../shared/cel/budget.js';
+import { BOOL, compile, LIST, STRING } from '../../shared/cel/cel.js';
 import { hostile } from './hostile.js';
 
 const holds = (source: string, self: unknown) => compile(source, ['self'], BOOL)({ self });

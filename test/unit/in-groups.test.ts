@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { inGroups } from '../../shared/engine/in-groups.js';
+import { inGroups } from '../../shared/reconcile/in-groups.js';
 
 it.each([
   ['as many begin as may be in progress', 6, '', 'abcdef'],

@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { Lanes } from '../../shared/service/lanes.js';
+import { Lanes } from '../../shared/queue/lanes.js';
 
 /** An item is written as its name, its lanes and its sort, such as `1:AB:x`. */
 function play(most = 10) {

@@ -3,7 +3,7 @@ import { renderBuckets } from '../../cli/render/buckets.js';
 import { renderFindings } from '../../cli/render/report.js';
 import { renderSummary } from '../../cli/render/summary.js';
 import { renderTree } from '../../cli/render/tree.js';
-import type { Finding, Report } from '../../shared/engine/report.js';
+import type { Finding, Report } from '../../shared/report/report.js';
 
 const place = { cluster: 'lab', rule: 'seats' };
 const holder = { group: '', kind: 'Lease', namespace: 'default', name: 'a' };

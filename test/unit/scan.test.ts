@@ -8,7 +8,7 @@ import { admissionWebhook, intercepts } from '../../shared/scan/admission.js';
 import { CATALOGUE, knownFinalizer } from '../../shared/scan/catalogue.js';
 import { riskOf } from '../../shared/scan/finalizer-risk.js';
 import type { Listed } from '../../shared/scan/listed.js';
-import type { Problem } from '../../shared/scan/problem.js';
+import type { Problem } from '../../shared/report/problem.js';
 import { suggestRules } from '../../shared/scan/suggest.js';
 import { suggestionFile } from '../../shared/scan/suggestion-file.js';
 import { formatAge } from '../../shared/scan/wording.js';

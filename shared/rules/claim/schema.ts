@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
-import { LIST, STRING } from '../../format/cel.js';
+import { LIST, STRING } from '../../cel/cel.js';
 import { commonFields, holdsPerilous, isPerilous, ownerShape, releaseSuperseded, saysDangerous } from '../schema.js';
 import { usedBy } from '../users.js';
 

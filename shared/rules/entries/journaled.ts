@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../cluster/objects.js';
-import { compile, MAP } from '../../format/cel.js';
+import { compile, MAP } from '../../cel/cel.js';
 import {
   beside,
   formatPlace,

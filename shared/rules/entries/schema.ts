@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
-import { BOOL, MAP } from '../../format/cel.js';
+import { BOOL, MAP } from '../../cel/cel.js';
 import { EACH, type PathPattern, sharesLists } from '../../format/path-pattern.js';
 import { isWithin } from '../../format/path.js';
 import { commonFields, confirmAfter, ownerShape, releaseSuperseded } from '../schema.js';

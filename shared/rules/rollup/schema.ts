@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
-import { BOOL, STRING } from '../../format/cel.js';
+import { BOOL, STRING } from '../../cel/cel.js';
 import { ladderFields, totalFields } from '../correction/schema.js';
 import { commonFields } from '../schema.js';
 

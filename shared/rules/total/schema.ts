@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
-import { MAP } from '../../format/cel.js';
+import { MAP } from '../../cel/cel.js';
 import { ladderFields, totalFields } from '../correction/schema.js';
 import { joinFields, refusingSecrets } from '../join.js';
 import { commonFields, confirmAfter } from '../schema.js';

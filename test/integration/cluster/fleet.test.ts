@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { Watcher } from '../../../shared/service/watch.js';
+import { Watcher } from '../../../shared/controller/watch.js';
 import {
   auditEvent,
   eventually,
@@ -10,7 +10,7 @@ import {
   startProxy,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { gone, logged, serve, tunnel } from '../service/events.support.js';
+import { gone, logged, serve, tunnel } from '../queue/events.support.js';
 import { isWrite, reclaimer } from '../harness.js';
 
 const SUSPENDED = { type: 'Suspended', reason: 'Billing', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' };

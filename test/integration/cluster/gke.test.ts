@@ -4,7 +4,7 @@ import { systemClock } from '../../../shared/clock.js';
 import { GkeLogin } from '../../../shared/cluster/gke.js';
 import { gkeLogEntry, orphan, pushEnvelope, type Reply, startProxy, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { serve, startServer } from '../service/events.support.js';
+import { serve, startServer } from '../queue/events.support.js';
 import { MINUTE } from '../harness.js';
 
 const gke = { project: 'acme', location: 'europe-west1', cluster: 'main' };

@@ -9,7 +9,7 @@ import {
   startProxy,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { serve, tunnel } from '../service/events.support.js';
+import { serve, tunnel } from '../queue/events.support.js';
 import { configFor, isWrite, outcomes } from '../harness.js';
 
 /** As `gcloud functions call` does it: an ID token, and `--data` as it was typed, or no body at all. */

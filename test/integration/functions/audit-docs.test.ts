@@ -16,7 +16,7 @@ import {
   writeTemp,
 } from '../../sandbox/index.js';
 import { describeWith } from '../../sandbox/suite.js';
-import { gone, serve, tunnel } from '../service/events.support.js';
+import { gone, serve, tunnel } from '../queue/events.support.js';
 import { configFor } from '../harness.js';
 
 function documented(kind: string): string {

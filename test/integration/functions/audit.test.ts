@@ -14,7 +14,7 @@ import {
   startFunction,
 } from '../../sandbox/index.js';
 import { describeWith, use, usePubSub } from '../../sandbox/suite.js';
-import { deployment, gone, serve, startServer, tunnel } from '../service/events.support.js';
+import { deployment, gone, serve, startServer, tunnel } from '../queue/events.support.js';
 import { configFor } from '../harness.js';
 
 const batchOf = (...items: object[]) => ({ apiVersion: 'audit.k8s.io/v1', kind: 'EventList', items });

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { claimFor, configMap, gkeLogEntry, httpProxy, orphan, pushEnvelope, writeTemp } from '../../sandbox/index.js';
 import { describeWith, useCluster } from '../../sandbox/suite.js';
-import { logged, serve } from '../service/events.support.js';
+import { logged, serve } from '../queue/events.support.js';
 import { configFor, journalAt } from '../harness.js';
 
 describeWith(['cluster'], 'a function', () => {

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { gkeLogEntry, orphan, pushEnvelope, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor } from '../harness.js';
-import { serve } from '../service/events.support.js';
+import { serve } from '../queue/events.support.js';
 
 describeWith(['cluster'], 'any method but POST', () => {
   const cluster = useCluster();

@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import { startProxy, type ProxiedRequest } from '../../sandbox/index.js';
 import { describeWith, use, useCluster, usePubSub } from '../../sandbox/suite.js';
 import { configFor } from '../harness.js';
-import { deployment, serve } from '../service/events.support.js';
+import { deployment, serve } from '../queue/events.support.js';
 
 const listsProjects = ({ path }: ProxiedRequest) => path.endsWith('/projects');
 

@@ -6,7 +6,7 @@ import { ownCrds } from '../../sandbox/fixtures/crds.js';
 import { auditEvent, orphan, projectRoot, reclaim, startCluster, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use } from '../../sandbox/suite.js';
 import { configFor, reclaimer } from '../harness.js';
-import { logged, serve } from '../service/events.support.js';
+import { logged, serve } from '../queue/events.support.js';
 
 const crds = ownCrds
   .filter(({ spec }) => spec.group !== 'hnc.x-k8s.io')

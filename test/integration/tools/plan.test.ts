@@ -1,12 +1,12 @@
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
-import type { Report } from '../../../shared/engine/report.js';
+import type { Report } from '../../../shared/report/report.js';
 import { planFrom, runPlan } from '../../../shared/tools/plan.js';
 import { httpProxy, reclaim, startProxy, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFlags, fullQuota } from '../cli/cli-stories.js';
 import { configFor, isWrite, journalAt, outcomes } from '../harness.js';
 import { claims, entries, impatient, scenes, writes } from '../scenes.js';
-import { serve } from '../service/events.support.js';
+import { serve } from '../queue/events.support.js';
 import { departures, roster, withOwner } from '../user-rules.js';
 
 describeWith(['cluster'], 'a plan', () => {

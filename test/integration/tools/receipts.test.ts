@@ -15,7 +15,7 @@ import { describeWith, use, useCluster, usePubSub } from '../../sandbox/suite.js
 import { applyRbac, configFlags, rowsOf } from '../cli/cli-stories.js';
 import { configFor, journalAt } from '../harness.js';
 import { claims, deadClaim, entries, impatient, scenes, touch } from '../scenes.js';
-import { serve } from '../service/events.support.js';
+import { serve } from '../queue/events.support.js';
 import { numbered } from '../user-rules.js';
 
 const CLAIM = 'ResourceClaim.quota.miloapis.com';

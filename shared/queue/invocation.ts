@@ -1,0 +1,36 @@
+import type * as z from 'zod';
+import { formatProblem, problemsOf } from '../config/issues.js';
+import type { Report } from '../report/report.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import { ConfigError } from '../errors.js';
+import { tryParseJson } from '../format/json.js';
+import { decodeText } from '../format/text.js';
+import type { Log } from '../log.js';
+
+/** What one call of a function, or one run of a command, works with. */
+export interface Invocation {
+  readonly runtime: Runtime;
+  readonly log: Log;
+  /** Fires when no new work should begin. */
+  readonly signal: AbortSignal;
+  /** When it will, on the runtime's clock. */
+  readonly deadline?: number | undefined;
+  /** Whether writes are allowed at all: `mode: enforce` for a function, `--apply` for a command. */
+  readonly enforce: boolean;
+  /** Who is calling, for receipts. */
+  readonly actor?: string | undefined;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly report: Report;
+}
+
+/** Reads a request's JSON body, where an empty one means `{}`. Throws a ConfigError that names each wrong field. */
+export function parseRequest<T>(schema: z.ZodType<T>, body: Buffer): T {
+  const value = tryParseJson(decodeText(body).trim() || '{}');
+  if (value === undefined) throw new ConfigError('the request is not JSON');
+  const parsed = schema.safeParse(value, { reportInput: true });
+  if (parsed.success) return parsed.data;
+  throw new ConfigError(`bad request: ${problemsOf(parsed.error.issues).slice(0, 10).map(formatProblem).join('; ')}`);
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { makeReport, type Remark, remarkOn } from '../report/report.js';
+import type { Scope } from '../reconcile/scope.js';
+import type { RunOptions } from '../reconcile/task.js';
+import { planWork } from '../reconcile/work.js';
+import { ConfigError } from '../errors.js';
+import { encode } from '../events/messages.js';
+import { plural } from '../wording.js';
+import type { Invocation, Reply } from './invocation.js';
+import { logRemarks, runLogged } from './logged.js';
+
+/** As shards where there is Pub/Sub, and inline where there is none. 503 asks for the whole sweep again. */
+export async function sweepFleet(invocation: Invocation, scope: Scope = {}): Promise<Reply> {
+  if (invocation.runtime.config.pubsub) return fanOut(invocation, scope, { apply: true });
+  const report = await runLogged(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
+  return { status: missedProjects(report.errors, invocation.signal) ? 503 : 200, report };
+}
+
+/**
+ * Whether a transient fault, or the deadline, hid a server's projects. A rule's error costs one control plane its turn,
+ * but this one would cost the whole fleet.
+ */
+function missedProjects(errors: readonly Remark[], deadline: AbortSignal): boolean {
+  return errors.some(({ cluster, rule, retryable }) => cluster && !rule && (retryable ?? deadline.aborted));
+}
+
+/** Publishes one shard for each control plane and rule, so that each has its own deadline and its own retries. */
+export async function fanOut(
+  { runtime, log, signal, enforce }: Invocation,
+  scope: Scope,
+  { apply = false, force }: RunOptions,
+): Promise<Reply> {
+  const { pubsub } = runtime.config;
+  if (!pubsub) throw new ConfigError('sweeping as shards needs pubsub in the config');
+  const sweepId = randomUUID();
+  // A shard that was asked for as a dry run stays one, even if the mode changes while it is queued.
+  const common = {
+    version: 1,
+    type: 'shard',
+    sweepId,
+    namespace: scope.namespace,
+    name: scope.name,
+    apply: apply && enforce,
+    force,
+  } as const;
+
+  const { work, errors, skipped } = await planWork(runtime, scope, signal);
+  const shards = work.flatMap(({ plane, rules }) =>
+    rules.map(({ config }) => ({ ...common, cluster: plane.name, rule: config.name })),
+  );
+  const results = await Promise.allSettled(shards.map((shard) => runtime.bus.publish(pubsub.shards, encode(shard))));
+  const refused = results.filter((result) => result.status === 'rejected');
+  const unsent = refused[0] ? [remarkOn({}, refused[0].reason, `publish ${plural(refused.length, 'shard')}`)] : [];
+
+  const report = {
+    ...makeReport({ dryRun: !common.apply, errors: [...errors, ...unsent], skipped }),
+    sweepId,
+    shards: shards.length - refused.length,
+  };
+  logRemarks(log, report);
+  log(report.ok ? 'INFO' : 'WARNING', `published ${plural(report.shards, 'shard')}`, {
+    event: 'fan-out',
+    sweepId,
+    shards: report.shards,
+    ok: report.ok,
+  });
+  return { status: refused.length || missedProjects(errors, signal) ? 503 : 200, report };
+}

@@ -1,0 +1,42 @@
+import { isDnsLabel, isDnsSubdomain, isKindName, type ObjectRef } from '../cluster/names.js';
+import { refOf } from '../cluster/objects.js';
+import { digest } from '../digest.js';
+import type { Decision, FinalDecision, HeldRecord } from '../rules/decision.js';
+import type { Finding, Place } from '../report/report.js';
+import type { Task } from './task.js';
+
+/** The same from run to run, for as long as the holder is the same object, and wherever in it the record lies. */
+export function findingId({ cluster, rule }: Required<Place>, { holder, id, twin }: HeldRecord): string {
+  return digest([cluster, rule, holder.metadata.uid, id, twin]);
+}
+
+export function findingOf({ run, rule, place }: Task, decision: FinalDecision): Finding {
+  const { outcome, record, reason, retryable, resting, checks } = decision;
+  return {
+    id: findingId(place, record),
+    ...place,
+    outcome,
+    holder: refOf(record.holder),
+    ...(record.entry && { entry: record.entry.place }),
+    owners: ownersOf(decision),
+    reason,
+    ...(retryable && { retryable }),
+    ...(resting && { resting }),
+    ...rule.details?.(record),
+    ...(run.options.explain && { checks }),
+  };
+}
+
+/** A wrong rule may have read any field, a secret included, so only what has the form of a name is repeated. */
+export function ownersOf({ owners, record }: Decision): ObjectRef[] {
+  const standings = owners.length ? owners : record.owners.map((owner) => ({ owner, state: 'unknown' }));
+  return standings.flatMap(({ owner, state }) => {
+    if (!owner) return [];
+    const { group, kind, namespace, name, uid } = owner;
+    const wasRead = state !== 'unknown' && state !== 'excluded';
+    const isWellFormed =
+      isKindName(kind) && [group || 'core', name].every(isDnsSubdomain) && isDnsLabel(namespace ?? 'none');
+    if (!wasRead && !isWellFormed) return [];
+    return { group, kind, ...(namespace && { namespace }), name, ...(uid && isDnsSubdomain(uid) && { uid }) };
+  });
+}

@@ -1,0 +1,46 @@
+import { isDnsLabel } from '../cluster/names.js';
+import type { ControlPlane } from '../cluster/plane.js';
+import { ConfigError } from '../errors.js';
+import { isGlob } from '../format/glob.js';
+import { selectRules } from '../rules/registry.js';
+import type { Rule } from '../rules/rule.js';
+import { rulesConcerned } from './hints.js';
+import { type Remark, remarkOn } from '../report/report.js';
+import type { Runtime } from './runtime.js';
+import type { Scope } from './scope.js';
+
+/** A scope's share of one control plane. */
+export interface Work {
+  readonly plane: ControlPlane;
+  readonly scope: Scope;
+  readonly rules: readonly Rule[];
+}
+
+export interface PlannedWork {
+  readonly work: readonly Work[];
+  readonly errors: readonly Remark[];
+  readonly skipped: readonly Remark[];
+}
+
+/** The control planes and rules that a scope comes to. It throws a ConfigError for a name that the config doesn't have. */
+export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSignal): Promise<PlannedWork> {
+  const { cluster, namespace, hints } = scope;
+  if (namespace !== undefined && !isDnsLabel(namespace))
+    throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  const selected = selectRules(runtime.rules, scope.rules);
+  const rules = hints ? rulesConcerned(selected, hints) : selected;
+  if (rules.length === 0) return { work: [], errors: [], skipped: [] };
+
+  const { planes, failures } = await runtime.fleet.select(cluster, signal);
+  if (cluster !== undefined && planes.length + failures.length === 0) {
+    const message = isGlob(cluster) ? 'no control plane matches' : 'no such project is Ready and among projectNames';
+    const missing = [{ cluster, message }];
+    // Events outlive their projects, whereas a name that was asked for is more likely mistyped.
+    return hints ? { work: [], errors: [], skipped: missing } : { work: [], errors: missing, skipped: [] };
+  }
+  return {
+    work: planes.map((plane) => ({ plane, scope, rules })),
+    errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')),
+    skipped: [],
+  };
+}
