@@ -1,22 +1,7 @@
-import { formatKind, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
-import { knownFinalizer } from './catalogue.js';
-import { CRD } from './kinds.js';
+import type { ObjectRef } from '../cluster/names.js';
+import { knownFinalizer } from '../rules/dangers/finalizers.js';
+import { takesDataAlong } from '../rules/dangers/kinds.js';
 import type { Listed } from './listed.js';
-
-/** Objects that stand for data or machines, or whose deletion takes those along. No journal can bring that back. */
-const HOLDS_DATA = new Set([
-  'Node',
-  'PersistentVolume',
-  'PersistentVolumeClaim',
-  'VolumeAttachment.storage.k8s.io',
-  'VolumeSnapshot.snapshot.storage.k8s.io',
-  'VolumeSnapshotContent.snapshot.storage.k8s.io',
-  formatKind(CRD),
-]);
-
-export function holdsData(kind: GroupKind): boolean {
-  return HOLDS_DATA.has(formatKind(kind));
-}
 
 /** By an object's UID, the data that deleting it would destroy: itself, or something that it owns at any remove. */
 export function dataAtStake(dependents: readonly Listed[]): ReadonlyMap<string | undefined, ObjectRef> {
@@ -30,9 +15,5 @@ export function dataAtStake(dependents: readonly Listed[]): ReadonlyMap<string |
 }
 
 function standsForData({ object, finalizers }: Listed): boolean {
-  return (
-    holdsData(object) ||
-    sameKind(object, NAMESPACE) ||
-    finalizers.some(({ name }) => knownFinalizer(name)?.stake === 'data')
-  );
+  return takesDataAlong(object) || finalizers.some(({ name }) => knownFinalizer(name)?.stake === 'data');
 }

@@ -1,6 +1,6 @@
 import type { GroupKind } from '../cluster/names.js';
-import { knownFinalizer } from './catalogue.js';
-import { holdsData } from './data.js';
+import { knownFinalizer } from '../rules/dangers/finalizers.js';
+import { holdsData } from '../rules/dangers/kinds.js';
 
 export interface FinalizerRisk {
   readonly risk: string;

@@ -2,7 +2,7 @@ import { formatKind, NAMESPACE, type ObjectRef, qualifiedName } from '../cluster
 import { valueAt } from '../format/path.js';
 import { shellLine } from '../format/shell.js';
 import { groupBy } from '../group-by.js';
-import { holdsData } from './data.js';
+import { holdsData } from '../rules/dangers/kinds.js';
 import type { DeadWebhooks } from './dead-webhook.js';
 import { riskOf } from './finalizer-risk.js';
 import { crdNameOf, type Inventory } from './inventory.js';

@@ -1,7 +1,7 @@
 import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { formatDuration } from '../format/duration.js';
 import { groupBy } from '../group-by.js';
-import { knownFinalizer } from './catalogue.js';
+import { knownFinalizer } from '../rules/dangers/finalizers.js';
 import { SERVICE_NAME_LABEL } from './endpoints.js';
 import { ENDPOINT_SLICE, SERVICE } from './kinds.js';
 import type { Problem } from '../report/problem.js';

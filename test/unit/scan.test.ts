@@ -5,7 +5,7 @@ import { defineConfig } from '../../shared/config/load.js';
 import { presetNames } from '../../shared/config/presets.js';
 import { LIMITS } from '../../shared/limits.js';
 import { admissionWebhook, intercepts } from '../../shared/scan/admission.js';
-import { CATALOGUE, knownFinalizer } from '../../shared/scan/catalogue.js';
+import { CATALOGUE, knownFinalizer } from '../../shared/rules/dangers/finalizers.js';
 import { riskOf } from '../../shared/scan/finalizer-risk.js';
 import type { Listed } from '../../shared/scan/listed.js';
 import type { Problem } from '../../shared/report/problem.js';

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../format/glob.js';
+import { matchesGlob } from '../../format/glob.js';
 
 /**
  * What is at stake if a finalizer is stripped. A rule is suggested only for the last two.
@@ -29,6 +29,19 @@ export interface KnownFinalizer {
 
 export function knownFinalizer(finalizer: string): KnownFinalizer | undefined {
   return CATALOGUE.find(({ names }) => names.some((pattern) => matchesGlob(pattern, finalizer)));
+}
+
+/**
+ * The finalizer that guards data or other objects, and that this name or pattern stands for. A pattern can also
+ * overlap one of the catalogue's in part, so ask again of each name that it matches.
+ */
+export function guardingFinalizer(pattern: string): KnownFinalizer | undefined {
+  return CATALOGUE.find(
+    ({ names, stake }) =>
+      stake !== 'leak' &&
+      stake !== 'bookkeeping' &&
+      names.some((name) => matchesGlob(name, pattern) || matchesGlob(pattern, name)),
+  );
 }
 
 export const CATALOGUE: readonly KnownFinalizer[] = [
