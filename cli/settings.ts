@@ -62,12 +62,13 @@ export function selectedRules(
 }
 
 function clustersFrom(
-  { kubeconfig: path, context, cluster: pattern = '*' }: Flags,
+  { config, kubeconfig: path, context, cluster: pattern = '*' }: Flags,
   configured: ClusterConfig[],
 ): ClusterConfig[] {
   if (configured.length === 0) {
     const { context: name } = loadKubeconfig({ path, context });
-    return [{ name, kubeconfig: { path, context: name } }];
+    const source = config === undefined ? undefined : { file: resolve(config) };
+    return [{ name, kubeconfig: { path, context: name }, source }];
   }
   const matching = configured.filter(({ name }) => matchesGlob(pattern, name) || pattern.startsWith(`${name}/`));
   const chosen = matching.length ? matching : configured;

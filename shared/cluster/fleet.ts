@@ -4,7 +4,7 @@ import { isGlob, matchesGlob } from '../format/glob.js';
 import { loginSource } from './access.js';
 import { Connection, type ConnectionOptions } from './connection.js';
 import { Discovery } from './discovery.js';
-import type { ControlPlane } from './plane.js';
+import type { ControlPlane, PlaneOrigin } from './plane.js';
 import { Projects } from './projects.js';
 
 export interface Selection {
@@ -24,9 +24,23 @@ export class Fleet {
 
   constructor(clusters: readonly ClusterConfig[], options: ConnectionOptions) {
     this.#members = clusters.map((cluster) => {
-      const connection = new Connection(loginSource(cluster, options.timeoutMs), options);
+      const origin: PlaneOrigin = { cluster };
+      const source = loginSource(cluster, options.timeoutMs);
+      const connection = new Connection(async (afterRejection) => {
+        const login = await source(afterRejection);
+        origin.server = login.cluster.server;
+        origin.context = login.context;
+        return login;
+      }, options);
       const discovery = new Discovery(connection);
-      const root = { name: cluster.name, dryRun: cluster.mode === 'dry-run', connection, discovery, pathPrefix: '' };
+      const root = {
+        name: cluster.name,
+        dryRun: cluster.mode === 'dry-run',
+        connection,
+        discovery,
+        pathPrefix: '',
+        origin,
+      };
       return { root, projects: cluster.projects && new Projects(root, cluster.projectNames) };
     });
   }

@@ -6,6 +6,8 @@ import type { ExecSettings } from './exec-plugin.js';
 export interface Login {
   readonly cluster: Cluster;
   readonly user: User;
+  /** Its name, if the login comes from a kubeconfig. */
+  readonly context?: string | undefined;
   readonly tokenFile?: string | undefined;
   readonly plugin?: ExecSettings | undefined;
   readonly impersonation?: OutgoingHttpHeaders | undefined;

@@ -51,5 +51,8 @@ export const cluster = z
     dependencies: Object.fromEntries(NEEDS.map(([key, other]) => [key, [other]])),
   });
 
-export type ClusterConfig = z.output<typeof cluster>;
+export type ClusterConfig = z.output<typeof cluster> & {
+  /** The config file in use and, if it lists this cluster, what it says of it. Printed commands repeat these. */
+  readonly source?: { readonly file: string; readonly declared?: z.output<typeof cluster> } | undefined;
+};
 export type GkeCluster = z.output<typeof gke>;

@@ -26,7 +26,7 @@ export function loadConfig(path: string, overrides: Overrides = {}): Config {
   } catch (error) {
     throw new ConfigError(`cannot read the config ${path}: ${messageOf(error)}`);
   }
-  return withPathsFrom(dirname(resolve(path)), parseConfig(text, path, overrides));
+  return withPathsFrom(resolve(path), parseConfig(text, path, overrides));
 }
 
 /** A pipe has no size to ask for. The room is for UTF-16, which takes two bytes for each of ASCII's. */
@@ -110,14 +110,15 @@ function withOrigins(config: Config, mode: unknown, rules: unknown): Config {
   };
 }
 
-function withPathsFrom(folder: string, config: Config): Config {
+function withPathsFrom(file: string, config: Config): Config {
   const local = (path: string | undefined): string | undefined =>
-    path && resolve(folder, path.replace(/^~(?=\/)/, homedir()));
+    path && resolve(dirname(file), path.replace(/^~(?=\/)/, homedir()));
   return {
     ...config,
     journal: config.journal && { ...config.journal, file: local(config.journal.file) },
     clusters: config.clusters.map((cluster) => ({
       ...cluster,
+      source: { file, declared: cluster },
       caFile: local(cluster.caFile),
       tokenFile: local(cluster.tokenFile),
       kubeconfig: cluster.kubeconfig && { ...cluster.kubeconfig, path: local(cluster.kubeconfig.path) },

@@ -1,0 +1,37 @@
+import type { Api } from './api.js';
+import { NAMESPACES } from './pauses.js';
+import type { ControlPlane } from './plane.js';
+
+/** A cluster can be made anew behind the same address, so its id is read again now and then. */
+const TRUST_MS = 60_000;
+
+// An entry goes with its control plane, and the fleet keeps a bounded number of those.
+const known = new WeakMap<ControlPlane, { readonly at: number; readonly id: Promise<string> }>();
+
+/**
+ * What tells this control plane from every other, as names such as `default` repeat: the UID of kube-system, or the
+ * URL if there is no such Namespace. A failed read throws, and is not kept.
+ */
+export function clusterIdOf(api: Api): Promise<string> {
+  const { plane } = api;
+  const now = plane.connection.options.clock.now();
+  const recent = known.get(plane);
+  if (recent && Math.abs(now - recent.at) < TRUST_MS) return recent.id;
+  // Other runs wait for the same read, so no one run's signal may end it.
+  const id = readId(api.with({ signal: undefined }));
+  known.set(plane, { at: now, id });
+  id.catch(() => known.delete(plane));
+  return id;
+}
+
+async function readId(api: Api): Promise<string> {
+  const namespace = await api.get(NAMESPACES, { name: 'kube-system' }, true);
+  return namespace?.metadata.uid ?? urlOf(api.plane);
+}
+
+/** Without a user name or password, which a URL can hold. Saved objects have only a name. */
+function urlOf({ name, origin, pathPrefix }: ControlPlane): string {
+  if (!origin?.server) return name;
+  const url = new URL(origin.server);
+  return url.origin + url.pathname.replace(/\/+$/, '') + pathPrefix;
+}
