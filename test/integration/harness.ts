@@ -11,6 +11,9 @@ import { openEnvelope } from '../../shared/events/envelope.js';
 import { handleMessage } from '../../shared/queue/message.js';
 import { pushEnvelope, tempDir } from '../sandbox/index.js';
 
+/** For a user's rule in a test that is about neither proof nor the memory: it releases on first sight. */
+export const AT_ONCE = { trusted: true, confirmAfter: '0s' };
+
 /** A config in enforce mode with a journal of its own. `server` is a cluster, or a proxy in front of one. */
 export function configFor(server: { config(): object }, rules: (string | object)[], overrides: object = {}) {
   return {

@@ -74,9 +74,9 @@ export function startChild(program: string, args: string[], { env, input, cwd }:
 }
 
 function cleanEnv(home: string): NodeJS.ProcessEnv {
-  const { PATH, TMPDIR, LANG, TZ, JAVA_HOME } = process.env;
+  const { PATH, TMPDIR, LANG, TZ, JAVA_HOME, JAVA_TOOL_OPTIONS, GOGC } = process.env;
   return {
-    ...{ PATH, TMPDIR, LANG, TZ, JAVA_HOME },
+    ...{ PATH, TMPDIR, LANG, TZ, JAVA_HOME, JAVA_TOOL_OPTIONS, GOGC },
     HOME: home,
     XDG_STATE_HOME: `${home}/state`,
     // Or Google's libraries probe for a metadata server, and Terraform calls home.

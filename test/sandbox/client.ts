@@ -145,6 +145,14 @@ export function createClient(url: string, caFile: string, token: string): Client
     if (response.statusCode !== 200) throw new Error(`Listing ${kind} failed: ${body}`);
   }
 
+  /** kube-apiserver delays every create by two seconds while its CRD has been established for less than five. */
+  async function backdate(definition: KubeObject): Promise<void> {
+    const { status } = (await get(definition))!;
+    const lastTransitionTime = new Date(Date.now() - 10_000).toISOString();
+    const conditions = status.conditions.map((condition: object) => ({ ...condition, lastTransitionTime }));
+    await patch(definition, { status: { conditions } }, 'status');
+  }
+
   const installCrds: Client['installCrds'] = async (crds) => {
     const stored = await createAll(crds);
     resources.clear();
@@ -154,6 +162,7 @@ export function createClient(url: string, caFile: string, token: string): Client
           await eventually(() => expectServed(`${spec.group}/${version}`, spec.names.kind), { timeout: 60_000 });
       }
     }
+    await Promise.all(stored.map(backdate));
   };
 
   return {
