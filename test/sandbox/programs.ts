@@ -18,11 +18,21 @@ const TOOLS = {
   terraform: { program: 'terraform', packages: ['terraform'] },
   tflint: { program: 'tflint', packages: ['tflint'] },
   kubectl: { program: 'kubectl', packages: ['kubernetes-client=1.34'] },
+  helm: { program: 'helm', packages: ['kubernetes-helm=4'] },
+  buildah: { program: 'buildah', packages: ['buildah=1.43'] },
   node24: { program: 'node', packages: ['nodejs=24'], version: /^v24\./ },
   'kube-controller-manager': { program: 'kube-controller-manager', packages: KUBERNETES },
 } satisfies Record<string, Recipe>;
 
 export type Tool = keyof typeof TOOLS;
+
+/** What conda-forge lacks: each program's package in Debian 12, and its folder there. */
+const DEBIAN_TOOLS = {
+  prometheus: ['prometheus', 'usr/bin'],
+  promtool: ['prometheus', 'usr/bin'],
+  umoci: ['umoci', 'usr/bin'],
+  netavark: ['netavark', 'usr/lib/podman'],
+} as const;
 
 export interface ControlPlane {
   etcd: string;
@@ -40,6 +50,19 @@ export function findTool(name: Tool): string | undefined {
     !version || version.test(spawnSync(path, ['--version'], { encoding: 'utf8' }).stdout ?? '');
   const search = () => programsIn([...assets(), condaBin(packages), ...searchPath()], program).find(fits);
   return search() ?? (condaInstall(packages) ? search() : undefined);
+}
+
+/** The path of a tool, from its Debian package if need be. That is only unpacked, as installing it could start a service. */
+export function findDebianTool(program: keyof typeof DEBIAN_TOOLS): string | undefined {
+  const [name, folder] = DEBIAN_TOOLS[program];
+  const entry = `debian-${name}`;
+  const search = () => programsIn([join(cachePath(entry), folder), ...searchPath()], program)[0];
+  if (search()) return search();
+
+  const { dir, publish, discard } = draft(entry);
+  const { status } = spawnSync('sh', ['-c', `apt-get download ${name} && dpkg --extract *.deb .`], { cwd: dir });
+  (status === 0 ? publish : discard)();
+  return search();
 }
 
 /** A directory for `terraform init -plugin-dir`, so that Terraform needs no registry. */

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, it } from 'vitest';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
 import {
   findControlPlane,
+  findDebianTool,
   findPubSubEmulator,
   findTool,
   HOW_TO_GET_A_CLUSTER,
@@ -20,6 +21,16 @@ const NEEDS = {
   },
   controllers: { find: () => findTool('kube-controller-manager'), advice: 'install micromamba, on Linux' },
   tflint: { find: () => findTool('tflint'), advice: 'install tflint or micromamba' },
+  helm: { find: () => findTool('helm'), advice: 'install Helm or micromamba' },
+  prometheus: {
+    find: () => findDebianTool('prometheus') && findDebianTool('promtool'),
+    advice: 'install Prometheus, or on Debian run `apt-get update`',
+  },
+  buildah: {
+    find: () =>
+      process.getuid?.() === 0 && findTool('buildah') && findDebianTool('netavark') && findDebianTool('umoci'),
+    advice: 'run as root on Debian, with micromamba, after `apt-get update`',
+  },
   node24: { find: () => findTool('node24'), advice: 'install Node.js 24 or micromamba' },
   kubectl: { find: () => findTool('kubectl'), advice: 'install kubectl or micromamba' },
 };
