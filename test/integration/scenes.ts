@@ -10,7 +10,7 @@ import {
   type KubeObject,
   type ProxiedRequest,
 } from '../sandbox/index.js';
-import { isWrite, reclaimer } from './harness.js';
+import { AT_ONCE, isWrite, reclaimer } from './harness.js';
 
 /** The same small world for each type of rule: one record of a live owner, and some of dead ones. */
 export interface Scene {
@@ -51,6 +51,7 @@ export const claims: Scene = {
 export const entries: Scene = {
   type: 'entries',
   rule: {
+    ...AT_ONCE,
     name: 'members',
     type: 'entries',
     holder: { group: 'example.com', kind: 'Roster' },
@@ -71,6 +72,7 @@ export const entries: Scene = {
 export const finalizers: Scene = {
   type: 'finalizer',
   rule: {
+    ...AT_ONCE,
     name: 'cleanup',
     type: 'finalizer',
     holder: { group: 'example.com', kind: 'Widget' },
@@ -136,6 +138,7 @@ const USES = { ...PROXY, refs: '[object.metadata.labels.uses]' };
 export const used: Scene = {
   type: 'claim with usedBy',
   rule: {
+    ...AT_ONCE,
     name: 'used',
     type: 'claim',
     holder: { group: 'example.com', kind: 'SeatLease' },

@@ -1,4 +1,5 @@
 import { gkeLogEntry, httpProxy, type KubeObject, pod } from '../sandbox/index.js';
+import { AT_ONCE } from './harness.js';
 import { entries, finalizers, type Scene } from './scenes.js';
 
 const EXAMPLE = 'example.com/v1';
@@ -14,6 +15,7 @@ export const lease = (namespace: string, name: string, owner: string, metadata?:
 export const leases: Scene = {
   type: 'claim',
   rule: {
+    ...AT_ONCE,
     name: 'leases',
     type: 'claim',
     holder: { group: 'example.com', kind: 'SeatLease' },
@@ -39,6 +41,9 @@ export function withOwner({ rule }: { rule: any }, change: object): object {
   const changed = (parent: any) => ({ ...parent, owner: { ...parent.owner, ...change } });
   return rule.ledgers ? { ...rule, ledgers: rule.ledgers.map(changed) } : changed(rule);
 }
+
+/** The rule as a user would first write it: it needs proof, waits, and uses the memory. */
+export const onDefaults = ({ trusted, confirmAfter, ...rule }: any): object => rule;
 
 /** A rule that sees only the namespaces with this prefix, so that other tests' records prove and weigh nothing. */
 export const confined = (rule: object, prefix: string): object => ({

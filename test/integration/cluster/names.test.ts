@@ -16,7 +16,7 @@ import {
   writeTemp,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { configFor, isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
+import { AT_ONCE, configFor, isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -38,7 +38,7 @@ const roster = (namespace: string, status: object): KubeObject => ({
   status,
 });
 const rosterRule = (ledger: object) => ({
-  ...{ name: 'rosters', type: 'entries', confirmAfter: '0s' },
+  ...{ name: 'rosters', type: 'entries', ...AT_ONCE },
   holder: { group: 'example.com', kind: 'Roster' },
   ledgers: [ledger],
 });
@@ -67,7 +67,9 @@ describeWith(['cluster'], 'hostile names', () => {
     const namespace = await cluster.namespace();
     const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: 'gone' }];
     await cluster.createAll([role(namespace, 'a'), ...ODD.map((name) => role(namespace, name, { ownerReferences }))]);
-    const roles = reclaimer(cluster, [{ name: 'roles', type: 'claim', holder: { group: RBAC, kind: 'Role' } }]);
+    const roles = reclaimer(cluster, [
+      { name: 'roles', type: 'claim', holder: { group: RBAC, kind: 'Role' }, dangerous: true },
+    ]);
     roles.advance(2 * MINUTE);
 
     for (const name of ODD) expect(outcomes(await roles.sweep({ namespace, name }))).toEqual({ [name]: 'released' });
@@ -165,7 +167,7 @@ describeWith(['cluster'], 'hostile names', () => {
       const name = { cel: 'self.metadata.labels.constructor' };
       const owner = { group: 'networking.datumapis.com', kind: 'HTTPProxy', name };
       const product = reclaimer(cluster, [
-        { name: 'constructor', type: 'claim', holder: { kind: 'ConfigMap' }, owner },
+        { name: 'constructor', type: 'claim', ...AT_ONCE, holder: { kind: 'ConfigMap' }, owner },
       ]);
       product.advance(10 * MINUTE);
 
@@ -200,7 +202,7 @@ describeWith(['cluster'], 'hostile names', () => {
       await cluster.createAll([roster(namespace, { members }), ...CONTROL.map((name) => role(namespace, name))]);
       const config = configFor(cluster, [
         rosterRule({ path: 'status.members', owner: { kind: 'ConfigMap', name: { cel: 'entry' } } }),
-        { name: 'roles', type: 'claim', holder: { group: RBAC, kind: 'Role' } },
+        { name: 'roles', type: 'claim', holder: { group: RBAC, kind: 'Role' }, dangerous: true },
       ]);
       return { namespace, config };
     }

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { claimFor, configMap, gkeLogEntry, httpProxy, orphan, pushEnvelope, writeTemp } from '../../sandbox/index.js';
 import { describeWith, useCluster } from '../../sandbox/suite.js';
 import { logged, serve } from '../queue/events.support.js';
-import { configFor, journalAt } from '../harness.js';
+import { AT_ONCE, configFor, journalAt } from '../harness.js';
 
 describeWith(['cluster'], 'a function', () => {
   const cluster = useCluster();
@@ -84,7 +84,7 @@ describeWith(['cluster'], 'a function', () => {
     const data = Object.fromEntries(Array.from({ length: 1005 }, (_, index) => [`key-${index}`, `absent-${index}`]));
     await cluster.create(configMap(namespace, 'ledger', { data: { ...data, last: '' } }));
     const rule = {
-      ...{ name: 'members', type: 'entries', holder: { kind: 'ConfigMap' }, confirmAfter: '0s' },
+      ...{ name: 'members', type: 'entries', holder: { kind: 'ConfigMap' }, ...AT_ONCE },
       ledgers: [{ path: 'data', owner: { kind: 'Secret', name: { cel: 'entry' } } }],
     };
     const admin = await serve('admin', { config: configFor(cluster, [rule]) });

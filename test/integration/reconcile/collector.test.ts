@@ -97,8 +97,7 @@ describeWith(['cluster', 'controllers'], "beside Kubernetes' own controllers", (
       return state;
     }, PATIENCE);
 
-  const productFor = (rule: object) =>
-    reclaimer(proxy, [{ ...rule, namespaces: { include: [covered] } }], { version: 2 });
+  const productFor = (rule: object) => reclaimer(proxy, [{ ...rule, namespaces: { include: [covered] } }]);
   const byReference = { ...leases.rule, owner: undefined };
 
   /** A sweep and an event for each owner, all at once. */

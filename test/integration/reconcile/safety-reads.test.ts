@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { claimFor, configMap, gkeLogEntry, httpProxy, startProxy, type Handler } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { isWrite, MINUTE, outcomes } from '../harness.js';
+import { AT_ONCE, isWrite, MINUTE, outcomes } from '../harness.js';
 import { claims, deadClaim, entries, finalizers, impatient, reads, scenes, status, touch, writes } from '../scenes.js';
 
 describeWith(['cluster'], 'what is believed', () => {
@@ -191,7 +191,7 @@ describeWith(['cluster'], 'what is believed', () => {
       const claim = await cluster.create(deadClaim(namespace, 'a', overrides));
       const holder = { group: 'quota.miloapis.com', kind: 'ResourceClaim' };
       const owner = { group: 'networking.datumapis.com', kind: 'HTTPProxy', name: 'a' };
-      const product = impatient(proxy, [{ name: 'plain', type: 'claim', holder, owner }]);
+      const product = impatient(proxy, [{ name: 'plain', type: 'claim', ...AT_ONCE, holder, owner }]);
       const at = (ms: number) => {
         const { clock } = product.runtime;
         clock.now = clock.timeOf = () => Date.parse(claim.metadata.creationTimestamp) + ms;

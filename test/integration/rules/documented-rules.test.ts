@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { defineConfig } from '../../../shared/config/load.js';
 import { configMap, gkeLogEntry, type KubeObject, pod } from '../../sandbox/index.js';
 import { describeWith, useCluster } from '../../sandbox/suite.js';
-import { MINUTE, reclaimer } from '../harness.js';
+import { AT_ONCE, MINUTE, reclaimer } from '../harness.js';
 import { documented, example, ruleStories } from './stories.js';
 
 interface Scene {
@@ -107,7 +107,7 @@ describeWith(['cluster'], 'the rules in the docs', () => {
   };
 
   it('are all valid, and each of its own has a scene here or a story', () => {
-    expect(defineConfig({ version: 2, rules: documented }).rules).toHaveLength(documented.length);
+    expect(defineConfig({ rules: documented }).rules).toHaveLength(documented.length);
     expect(documented.flatMap(({ name }) => name ?? []).sort()).toEqual(
       Object.keys({ ...scenes, ...ruleStories }).sort(),
     );
@@ -125,9 +125,7 @@ describeWith(['cluster'], 'the rules in the docs', () => {
     ]);
     const { call, holders, after } = await scenes[name](namespace, live);
     const names = name === 'forget-pods' ? [name, 'pod-starts'] : [name];
-    const rules = documented
-      .filter((rule) => names.includes(rule.name))
-      .map((rule) => ({ ...rule, confirmAfter: '10ms' }));
+    const rules = documented.filter((rule) => names.includes(rule.name)).map((rule) => ({ ...rule, ...AT_ONCE }));
     const product = reclaimer(cluster, rules);
     product.advance(11 * MINUTE);
 

@@ -15,7 +15,7 @@ import {
   tempDir,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { isWrite, reclaimer } from '../harness.js';
+import { AT_ONCE, isWrite, reclaimer } from '../harness.js';
 
 const LISTS = {
   podStatuses: ['', 'pods'],
@@ -192,7 +192,7 @@ describeWith(['cluster'], 'ResourceBundleState', () => {
     name: 'rosters',
     type: 'entries',
     holder: { group: 'example.com', kind: 'Roster' },
-    confirmAfter: '0s',
+    ...AT_ONCE,
     ledgers,
     ...more,
   });

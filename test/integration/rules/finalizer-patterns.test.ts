@@ -36,7 +36,7 @@ describeWith(['cluster'], 'one rule for all that an operator left', () => {
       when: `self.metadata.name == "${namespace}"`,
       ...more,
     };
-    const product = impatient(proxy, [rule], { version: 2 });
+    const product = impatient(proxy, [rule]);
     product.advance(11 * MINUTE);
     return product.sweep(scope);
   }

@@ -33,7 +33,7 @@ describeWith(['cluster'], 'finalizers', () => {
       const other = await probePod(namespace, 'other', 'gone', ['example.com/first']);
       await probePod(namespace, 'running', 'gone');
       for (const object of [stranded, shared, tended, other]) await cluster.delete(object);
-      const pie = reclaimer(cluster, ['pie-probes']);
+      const pie = reclaimer(cluster, [{ preset: 'pie-probes', confirmAfter: '0s' }]);
       const untouched = { tended: 'live', running: 'live' };
 
       pie.advance(9 * MINUTE);
@@ -62,7 +62,9 @@ describeWith(['cluster'], 'finalizers', () => {
       const namespace = await cluster.namespace();
       const stranded = await probePod(namespace, 'stranded', 'gone');
       await cluster.delete(stranded);
-      await reclaimer(cluster, [{ preset: 'pie-probes', stuckFor: '0s' }]).event(gkeLogEntry({ ...call, namespace }));
+      await reclaimer(cluster, [{ preset: 'pie-probes', stuckFor: '0s', confirmAfter: '0s' }]).event(
+        gkeLogEntry({ ...call, namespace }),
+      );
       expect(await cluster.exists(stranded)).toBe(false);
     });
   });
@@ -199,7 +201,7 @@ describeWith(['cluster'], 'finalizers', () => {
       }));
       for (const object of objects) await cluster.delete(await cluster.patch(object, object));
       const product = reclaimer(cluster, [
-        { ...finalizer, holder: { kind: 'Namespace' }, namespaces: { exclude: [names[1]] } },
+        { ...finalizer, holder: { kind: 'Namespace' }, dangerous: true, namespaces: { exclude: [names[1]] } },
         {
           ...ledger,
           holder: { group: 'example.com', kind: 'Team' },

@@ -18,11 +18,9 @@ describeWith(['cluster'], 'goneWhen', () => {
   });
 
   const sweep = (goneWhen: string, more: object = {}) =>
-    impatient(
-      proxy,
-      [{ ...leases.rule, owner: { kind: 'Pod', name: { cel: 'self.spec.owner' }, goneWhen, ...more } }],
-      { version: 2 },
-    ).sweep({ namespace }, { all: true });
+    impatient(proxy, [
+      { ...leases.rule, owner: { kind: 'Pod', name: { cel: 'self.spec.owner' }, goneWhen, ...more } },
+    ]).sweep({ namespace }, { all: true });
 
   it.each([1, 20])('tells %i finished owners from one that runs and one that is absent', async (count) => {
     const done = numbered('done', count);

@@ -21,7 +21,7 @@ describeWith(['cluster'], 'objects that name a holder', () => {
     const joined = rule.usedBy
       ? { usedBy: [{ ...rule.usedBy[0], ...join }] }
       : { members: { ...rule.members, ...join } };
-    return impatient(proxy, [{ ...confined({ ...rule, ...joined }, namespace), ...more }], { version: 2, ...settings });
+    return impatient(proxy, [{ ...confined({ ...rule, ...joined }, namespace), ...more }], settings);
   }
   const all = async (sweeper: ReturnType<typeof product>) => outcomes(await sweeper.sweep({}, { all: true }));
   const standing = (scene: Scene) => scene.standing(cluster, namespace);

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { configMap, type KubeObject, pod, reclaim, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { isWrite } from '../harness.js';
+import { AT_ONCE, isWrite } from '../harness.js';
 import { impatient, status, writes } from '../scenes.js';
 import { namespaceNamed, numbered } from '../user-rules.js';
 import { example } from './stories.js';
@@ -123,7 +123,9 @@ describeWith(['cluster'], 'ledgers', () => {
   };
 
   async function sweep(ledger: object, holder: object = { group: 'example.com', kind: 'Roster' }) {
-    const product = impatient(proxy, [{ name: 'pods', type: 'entries', holder, ledgers: [{ owner, ...ledger }] }]);
+    const product = impatient(proxy, [
+      { name: 'pods', type: 'entries', ...AT_ONCE, holder, ledgers: [{ owner, ...ledger }] },
+    ]);
     const report = await product.sweep({ namespace }, { force: true });
     async function restore() {
       const { stdout } = await reclaim(['restore', product.config.journal.file, '--apply', '-o', 'json'], {
@@ -153,7 +155,9 @@ describeWith(['cluster'], 'ledgers', () => {
     const holder = await cluster.patch(namespaceNamed(namespace), { metadata });
     const whenEmpty = { remove: ['metadata.labels.leased'], finalizers: metadata.finalizers };
     const ledgers = [{ path: 'metadata.annotations', owner: { kind: 'Node', name: { cel: 'key' } }, whenEmpty }];
-    const product = impatient(proxy, [{ name: 'nodes', type: 'entries', holder: { kind: 'Namespace' }, ledgers }]);
+    const product = impatient(proxy, [
+      { name: 'nodes', type: 'entries', ...AT_ONCE, holder: { kind: 'Namespace' }, dangerous: true, ledgers },
+    ]);
     expect((await product.sweep({ name: namespace })).counts).toEqual({ checked: 1, released: 1 });
     expect((await cluster.get(holder))!.metadata.finalizers).toBeUndefined();
   });

@@ -25,7 +25,7 @@ describeWith(['cluster'], 'the presets that must be asked for', () => {
 
   function sweep(preset: string, scope: object = {}, minutes = 11) {
     proxy.reset();
-    const product = impatient(proxy, [preset], { version: 2 });
+    const product = impatient(proxy, [preset]);
     product.advance(minutes * MINUTE);
     return product.sweep(scope);
   }

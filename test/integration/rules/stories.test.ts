@@ -32,7 +32,7 @@ describeWith(['cluster'], 'one change leaves a record behind', () => {
   describe.each(cases)('under $name', ({ story, rule }) => {
     function productAs(user: string, via: Pick<Cluster, 'config'> = cluster) {
       const server = { config: () => via.config({ tokenFile: cluster.user(user).tokenFile }) };
-      const product = reclaimer(server, [{ ...rule, confirmAfter: '10ms' }], { version: 2 });
+      const product = reclaimer(server, [{ ...rule, trusted: true, confirmAfter: '10ms' }]);
       product.advance(61 * MINUTE);
       return product;
     }

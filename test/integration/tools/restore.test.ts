@@ -15,7 +15,7 @@ import {
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster, usePubSub } from '../../sandbox/suite.js';
 import { configFlags, fullQuota, staleBundle } from '../cli/cli-stories.js';
-import { isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
+import { AT_ONCE, isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
 
 const PRESETS = ['milo-quota', 'resource-bundle-state'];
 const KEEP = { 'kube-reclaim/keep': 'true' };
@@ -152,7 +152,7 @@ describeWith(['cluster'], 'reclaim restore', () => {
     const holder = { group: 'example.com', kind: 'Ticket' };
     const grace = { byName: '0s' };
     const journal = await swept(undefined, [
-      { name: 'tickets', type: 'claim', holder, grace, owner: { kind: 'Namespace', name: 'absent' } },
+      { name: 'tickets', type: 'claim', ...AT_ONCE, holder, grace, owner: { kind: 'Namespace', name: 'absent' } },
     ]);
     const v1 = { ...definition.spec.versions[0], name: 'v1', storage: false };
     await cluster.patch(definition, [{ op: 'add', path: '/spec/versions/-', value: v1 }]);

@@ -6,7 +6,7 @@ import { projectRoot, reclaim, writeTemp } from '../../sandbox/index.js';
 
 describe('the objects that a preset ships', () => {
   it.each(presetNames())('pass for %s, with a record to release and one to spare', async (preset) => {
-    const config = writeTemp('reclaim.json', { version: 2, rules: [{ preset }] });
+    const config = writeTemp('reclaim.json', { rules: [{ preset }] });
     const objects = join(projectRoot, 'dist/presets/tests', `${preset}.yaml`);
     const { code, stdout, stderr } = await reclaim(['test', '--config', config, objects, '-o', 'json']);
     expect(stderr).toBe('');

@@ -32,7 +32,7 @@ const NOW = Date.parse('2026-07-10T12:00:00Z');
 
 const test = async (rules: object[], objects: object[]) =>
   testRules(
-    defineConfig({ version: 2, rules }),
+    defineConfig({ rules }),
     objects.flatMap((object, index) => objectsIn(object, `object ${index + 1}`)),
     { now: NOW },
   );
@@ -148,7 +148,7 @@ describe('testing rules', () => {
 });
 
 describe('reclaim test', () => {
-  const configOf = (rule: object) => writeTemp('reclaim.yaml', stringify({ version: 2, rules: [rule] }));
+  const configOf = (rule: object) => writeTemp('reclaim.yaml', stringify({ rules: [rule] }));
   const yaml = (...objects: object[]) => objects.map((object) => stringify(object)).join('---\n');
 
   it('fails a rule that reads the wrong field, and prints the checks', async () => {
@@ -169,7 +169,7 @@ describe('reclaim test', () => {
     writeTemp('README.md', 'Objects for the rule.', folder);
     writeTemp('owners/web.json', Buffer.from(`\ufeff${JSON.stringify(OWNER, undefined, 4)}\r\n`, 'utf16le'), folder);
     writeTemp('leases.yml', `# Saved on Windows\n---\n${yaml(list, DEAD)}---\n`.replaceAll('\n', '\r\n'), folder);
-    const config = writeTemp('reclaim.yaml', stringify({ version: 2, mode: 'enforce', rules: [leases.rule] }), folder);
+    const config = writeTemp('reclaim.yaml', stringify({ mode: 'enforce', rules: [leases.rule] }), folder);
     expect(await reclaim(['test', '--config', config, folder])).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('Tested 2 holders: 2 passed.'),

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vit
 import { gkeLogEntry, orphan, reclaim, startProxy, tempDir, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { applyRbac, configFlags } from '../cli/cli-stories.js';
-import { isWrite } from '../harness.js';
+import { AT_ONCE, isWrite } from '../harness.js';
 import { claims, entries, finalizers, impatient, totals } from '../scenes.js';
 
 describeWith(['cluster'], 'undoing a release', () => {
@@ -34,7 +34,13 @@ describeWith(['cluster'], 'undoing a release', () => {
     const team = await cluster.create({ apiVersion: 'example.com/v1', kind: 'Team', metadata, status: { namespaces } });
     onTestFinished(() => cluster.delete(team));
     const ledgers = [{ path: 'status.namespaces', owner: { kind: 'Namespace', name: { cel: 'entry' } } }];
-    const rule = { name: 'teams', type: 'entries', holder: { group: 'example.com', kind: 'Team' }, ledgers };
+    const rule = {
+      name: 'teams',
+      type: 'entries',
+      ...AT_ONCE,
+      holder: { group: 'example.com', kind: 'Team' },
+      ledgers,
+    };
     const product = impatient(proxy, [rule]);
     const other = impatient(cluster, [rule], { journal: product.config.journal });
     const deletion = (name: string) => gkeLogEntry({ resource: 'namespaces', name });
@@ -104,16 +110,12 @@ describeWith(['cluster'], 'undoing a release', () => {
     expect((await cluster.get(claim))!.status).toEqual(status);
   });
 
-  it('with --apply under mode: dry-run is refused by version 2, and draws a warning from version 1', async () => {
+  it('with --apply under mode: dry-run is refused', async () => {
     await claims.arrange(cluster, namespace);
     const journal = await swept(claims.rule);
-    const flags = (version: number) => configFlags(proxy, [claims.rule], { version, mode: 'dry-run' });
-    expect(await reclaim(['restore', journal, '--apply', ...flags(2)])).toMatchObject({ code: 2, stdout: '' });
+    const flags = configFlags(proxy, [claims.rule], { mode: 'dry-run' });
+    expect(await reclaim(['restore', journal, '--apply', ...flags])).toMatchObject({ code: 2, stdout: '' });
     expect(proxy.requests.filter(isWrite)).toEqual([]);
-    expect(await restore(journal, ...flags(1))).toMatchObject({
-      counts: { restored: 1 },
-      warnings: expect.stringContaining('the config says mode: dry-run, and writes are made all the same'),
-    });
   });
 
   it.each([
