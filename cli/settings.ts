@@ -32,13 +32,11 @@ function stateFolder(): string {
 }
 
 /** The configured rules all stay, as a `releaseFirst` finalizer waits for their records whichever rules are selected. */
-function rulesFrom({ config, preset: presets }: Flags, { version, brake, rules: configured }: Config): RuleConfig[] {
+function rulesFrom({ config, preset: presets }: Flags, { brake, rules: configured }: Config): RuleConfig[] {
   const added = [...new Set(presets ?? (config === undefined ? DEFAULT_PRESETS : []))].flatMap((preset) => {
     if (!presetNames().includes(preset))
       throw new ConfigError(`--preset: unknown preset "${preset}"; the presets are: ${presetNames().join(', ')}`);
-    return configured.some((rule) => standsFor(rule, preset))
-      ? []
-      : defineConfig({ version, brake, rules: [{ preset }] }).rules;
+    return configured.some((rule) => standsFor(rule, preset)) ? [] : defineConfig({ brake, rules: [{ preset }] }).rules;
   });
   return [...configured, ...added];
 }

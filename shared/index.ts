@@ -10,7 +10,7 @@ export { defineConfig, loadConfig, parseConfig } from './config/load.js';
 export type { BucketUsage, Counts, Finding, Remark, Report } from './report/report.js';
 export { ConfigError } from './errors.js';
 export type { JournalRecord } from './journal/record.js';
-export type { Outcome } from './rules/decision.js';
+export type { Outcome } from './report/outcome.js';
 export type { Cause, Problem, ScanError, ScanReport } from './report/problem.js';
 export { scan, type ScanOptions } from './scan/scan.js';
 export type { Config };

@@ -1,7 +1,6 @@
 import { type Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { localActor } from '../../shared/actor.js';
-import { checkApply } from '../../shared/config/versions.js';
 import { countsOf, makeReport, type Remark } from '../../shared/report/report.js';
 import { Attempts } from '../../shared/journal/attempts.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';
@@ -48,12 +47,7 @@ export function restoreCommand(): Command {
           counts,
           findings: flags.all ? findings : findings.filter(({ outcome }) => outcome !== 'live'),
           errors: [...input.errors, ...errors],
-          warnings: [
-            ...(apply ? checkApply(runtime.config) : []).map((message) => ({ message })),
-            ...input.warnings,
-            ...(attempts.size ? [] : [noneSelected(input.records)]),
-            ...warnings,
-          ],
+          warnings: [...input.warnings, ...(attempts.size ? [] : [noneSelected(input.records)]), ...warnings],
         });
         return printReport(report, flags, { words: { live: 'there already' } });
       }),

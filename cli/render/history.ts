@@ -1,5 +1,5 @@
 import { formatRef } from '../../shared/cluster/names.js';
-import { OUTCOMES } from '../../shared/rules/decision.js';
+import { OUTCOMES } from '../../shared/report/outcome.js';
 import {
   type Group,
   type HistoryCounts,

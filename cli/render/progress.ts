@@ -1,7 +1,7 @@
 import { pluginHasTerminal } from '../../shared/cluster/exec-plugin.js';
 import type { Counts } from '../../shared/report/report.js';
 import { formatDuration } from '../../shared/format/duration.js';
-import { OUTCOMES } from '../../shared/rules/decision.js';
+import { OUTCOMES } from '../../shared/report/outcome.js';
 import { CLEAR_LINE, isInteractive, paint } from './terminal.js';
 
 const QUIET_MS = 1000;

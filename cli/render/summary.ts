@@ -1,8 +1,7 @@
 import { DEFAULT_PRESETS } from '../../shared/config/presets.js';
-import { BRAKE_HOLDS } from '../../shared/reconcile/brake.js';
 import { countOf, type Report } from '../../shared/report/report.js';
 import { shellLine } from '../../shared/format/shell.js';
-import { isTrouble, type Outcome, OUTCOMES } from '../../shared/rules/decision.js';
+import { isTrouble, type Outcome, OUTCOMES } from '../../shared/report/outcome.js';
 import { canUndo, type RuleConfig } from '../../shared/rules/registry.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';
@@ -55,7 +54,7 @@ export function renderSummary(
     );
   }
   const held = report.findings.filter(({ outcome }) => outcome === 'held');
-  const braked = held.filter(({ reason }) => reason.includes(BRAKE_HOLDS));
+  const braked = held.filter(({ code }) => code === 'brake');
   if (braked.length) lines.push('The brake holds. If these records really are dead, add --force.');
   if (held.length > braked.length)
     lines.push('A rule is held until it is seen to be right, as a wrong field makes every owner look gone.');

@@ -4,7 +4,7 @@ import type { Document } from '../format/documents.js';
 import { parseInstant } from '../format/instant.js';
 import { isObject } from '../format/json.js';
 import { parsePath } from '../format/path.js';
-import { OUTCOMES } from '../rules/decision.js';
+import { OUTCOMES } from '../report/outcome.js';
 import { type Receipt, WRITTEN } from './receipt.js';
 import { ACTIONS, type JournalRecord } from './record.js';
 

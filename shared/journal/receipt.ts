@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../cluster/names.js';
-import type { Outcome } from '../rules/decision.js';
+import type { Outcome } from '../report/outcome.js';
 import type { Action } from './record.js';
 
 /** Whether a write took effect. It is `unknown` when the reply was lost and no later read settled the matter. */

@@ -6,11 +6,14 @@ import { ConfigError } from '../errors.js';
 import { tryParseJson } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import type { Log } from '../log.js';
+import type { Sink } from '../report/sink.js';
 
 /** What one call of a function, or one run of a command, works with. */
 export interface Invocation {
   readonly runtime: Runtime;
   readonly log: Log;
+  /** Beyond the log: metrics and notifications. */
+  readonly sinks?: readonly Sink[] | undefined;
   /** Fires when no new work should begin. */
   readonly signal: AbortSignal;
   /** When it will, on the runtime's clock. */

@@ -5,7 +5,7 @@ import { run } from '../reconcile/run.js';
 import type { Hint, Scope } from '../reconcile/scope.js';
 import type { RunOptions } from '../reconcile/task.js';
 import type { Log } from '../log.js';
-import { isTrouble } from '../rules/decision.js';
+import { isTrouble } from '../report/outcome.js';
 import type { Invocation } from './invocation.js';
 
 export type Trigger = 'event' | 'recheck' | 'shard' | 'sweep' | 'admin' | 'unblock';

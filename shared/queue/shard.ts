@@ -1,4 +1,3 @@
-import { isStrict, lenientWarning } from '../config/versions.js';
 import { type Brake, brakeReason } from '../reconcile/brake.js';
 import { countOf, metTransientFault, type Report, type SliceEnd } from '../report/report.js';
 import type { Slice } from '../reconcile/scope.js';
@@ -8,8 +7,6 @@ import { handOver } from './hand-over.js';
 import type { Invocation, Reply } from './invocation.js';
 import { runLogged } from './logged.js';
 
-const FORCE_HONOURED =
-  "a shard's force was honoured, though with no pubsub.shardsSubscription any publisher may have sent it";
 const FORCE_IGNORED = "a shard's force was ignored, as the config has no pubsub.shardsSubscription to vouch for it";
 
 /** Of a call's time. The rest is for releasing what has been read. */
@@ -25,10 +22,8 @@ export async function handleShard(invocation: Invocation, shard: Shard, { subscr
   // Whoever may publish events could otherwise lift the brake by writing a shard: with `force`, or with made-up weights.
   const vouching = pubsub?.shardsSubscription;
   const isUnvouched = shard.force === true && !vouching;
-  const force = isUnvouched ? !isStrict(config) : shard.force === true && vouching === subscription;
-  const warnings = isUnvouched
-    ? [isStrict(config) ? FORCE_IGNORED : lenientWarning('unvouchedForce', FORCE_HONOURED)]
-    : [];
+  const force = shard.force === true && !isUnvouched && vouching === subscription;
+  const warnings = isUnvouched ? [FORCE_IGNORED] : [];
   const { resume: told = START } = shard;
   const resume =
     !vouching || vouching === subscription ? told : { ...START, from: told.from, checked: told.due, due: told.due };

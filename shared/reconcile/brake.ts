@@ -67,7 +67,7 @@ export async function* applyBrake(task: Task, due: readonly Decision[], weighing
   }
   const judged = due.map((decision) => {
     const reason = reasonFor(Math.min(...eventsOf(focus, decision.record).map(dueTo)));
-    return reason ? amend(decision, 'held', reason) : decision;
+    return reason ? amend(decision, 'brake', reason) : decision;
   });
   return yield* stillDue(task, judged);
 }

@@ -9,7 +9,7 @@ const CHANGED = 'the record has just changed, so the absence must be confirmed a
 
 /** A `releaseFirst` finalizer keeps its object in sight, so that object's records need no second sighting. */
 export function confirmAfterOf({ rule, departing }: Task): number {
-  return departing.size ? 0 : rule.config.confirmAfter;
+  return departing.size || rule.config.confirmAfter > 60_000 ? 0 : rule.config.confirmAfter;
 }
 
 /** Waits once for all these records, and judges them again. */
@@ -47,7 +47,7 @@ export function keepUnchanged(before: readonly Decision[], after: readonly Decis
   const confirmed = new Set(before.map(contentOf));
   return after.map((decision) =>
     decision.outcome === 'due' && !confirmed.has(contentOf(decision))
-      ? amend(decision, 'waiting', decision.basis ? MOVING : CHANGED)
+      ? amend(decision, 'still-moving', decision.basis ? MOVING : CHANGED)
       : decision,
   );
 }

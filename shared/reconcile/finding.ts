@@ -16,6 +16,7 @@ export function findingOf({ run, rule, place }: Task, decision: FinalDecision): 
     id: findingId(place, record),
     ...place,
     outcome,
+    code: decision.code,
     holder: refOf(record.holder),
     ...(record.entry && { entry: record.entry.place }),
     owners: ownersOf(decision),

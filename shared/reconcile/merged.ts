@@ -2,7 +2,7 @@ import type { FinalDecision } from '../rules/decision.js';
 import { groupBy } from '../group-by.js';
 import { eventsOf } from './focus.js';
 import { rulesConcerned } from './hints.js';
-import { isChange } from '../report/sinks/events.js';
+import { isChange } from '../report/outcome.js';
 import type { Report } from '../report/report.js';
 import { Reporter } from './reporter.js';
 import type { Result } from './result.js';

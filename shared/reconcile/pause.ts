@@ -37,7 +37,7 @@ export async function checkPauses(
   if (due.length === 0) return { decisions: due };
   try {
     const text = await api.plane.frozen?.(api.options.signal);
-    if (text) return { decisions: due.map((decision) => spare(decision, QUESTION, { outcome: 'waiting', text })) };
+    if (text) return { decisions: due.map((decision) => spare(decision, QUESTION, { code: 'paused', text })) };
     const { reasons, forbidden } = await run.runtime.pauses.read(api, namespacesOf(due), among);
     return { decisions: reasons.size ? due.map((decision) => waitIfPaused(decision, reasons)) : due, forbidden };
   } catch (error) {
@@ -47,7 +47,9 @@ export async function checkPauses(
 
 export function pauseUnread(due: readonly Decision[], error: unknown): Decision[] {
   const text = `cannot tell whether releases are paused: ${messageOf(error)}`;
-  return due.map((decision) => spare(decision, QUESTION, { outcome: 'unknown', text, retryable: isTransient(error) }));
+  return due.map((decision) =>
+    spare(decision, QUESTION, { code: 'guard-unread', text, retryable: isTransient(error) }),
+  );
 }
 
 function waitIfPaused(decision: Decision, reasons: ReadonlyMap<string, string>): Decision {
@@ -55,5 +57,5 @@ function waitIfPaused(decision: Decision, reasons: ReadonlyMap<string, string>):
   if (namespace === undefined) return decision;
   const what = namespace === WHOLE_PLANE ? 'the control plane' : `namespace ${namespace}`;
   const reason = reasons.get(namespace)?.slice(0, MOST_REASON);
-  return spare(decision, QUESTION, { outcome: 'waiting', text: `${what} is paused${reason ? `: ${reason}` : ''}` });
+  return spare(decision, QUESTION, { code: 'paused', text: `${what} is paused${reason ? `: ${reason}` : ''}` });
 }

@@ -53,7 +53,7 @@ export function done(pending: Pending, { outcome }: Write, went: readonly Decisi
 
 /** The write took effect, and yet its records are still there, as a claim is that its finalizers keep. */
 export function begun(decisions: readonly Decision[], why: string): Attempt {
-  return { written: decisions.map((decision) => amend(decision, 'waiting', why)) };
+  return { written: decisions.map((decision) => amend(decision, 'deleting', why)) };
 }
 
 export function goOnWith(pending: Pending, decisions: readonly Decision[]): Attempt {
@@ -68,13 +68,13 @@ export function giveUp({ run }: Task, pending: Pending, error: unknown): Attempt
   return {
     written: due
       .filter(({ record }) => inDoubt.has(record.id))
-      .map((decision) => amend(decision, 'failed', `the write may or may not have happened: ${why}`, transient)),
+      .map((decision) => amend(decision, 'write-failed', `the write may or may not have happened: ${why}`, transient)),
     spared: due
       .filter(({ record }) => !inDoubt.has(record.id))
       .map((decision) =>
         error === run.signal.reason
-          ? amend(decision, 'waiting', 'the run was stopped before this release')
-          : amend(decision, 'failed', why, transient),
+          ? amend(decision, 'stopped', 'the run was stopped before this release')
+          : amend(decision, 'write-failed', why, transient),
       ),
   };
 }

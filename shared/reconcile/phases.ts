@@ -1,15 +1,14 @@
 import { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
-import { formatProblem } from '../config/issues.js';
-import { lenientWarning, objectionsTo } from '../config/versions.js';
 import type { Rule } from '../rules/rule.js';
 import type { Weighing } from './brake.js';
 import { focusOn } from './focus.js';
 import { mayConcern, resolveHints } from './hints.js';
 import { renameWarning, resolveHolder } from './holder-kind.js';
 import { metering } from './meter.js';
-import { changeOf, isChange, leaveNotices, type Change } from '../report/sinks/events.js';
+import { changeOf, leaveNotices, type Change } from '../report/sinks/events.js';
+import { isChange } from '../report/outcome.js';
 import { findDue, reconcile } from './reconcile.js';
 import { releaseAllInOrder, type Weights } from './release-first.js';
 import { failed, warned, type Result, type Step } from './result.js';
@@ -116,8 +115,6 @@ async function* prepareTask(
   }
   const [first, ...others] = served.filter(({ namespaced }) => namespaced || scope.namespace === undefined);
   if (!first) return undefined;
-  for (const { difference, ...problem } of objectionsTo(rule.config))
-    yield warned(place, lenientWarning(difference, formatProblem(problem)));
   return createTask(plane, {
     run,
     rule,

@@ -1,11 +1,10 @@
 import { isTransient } from '../cluster/fault.js';
 import type { ObjectRef } from '../cluster/names.js';
-import { isStrict, lenientWarning } from '../config/versions.js';
 import { messageOf } from '../errors.js';
 import { type Decision, spare } from '../rules/decision.js';
 import { describeUnproven, mappingToProve, mappingsProvenBy, surveyMappings } from '../rules/mappings.js';
 import type { Standing } from '../rules/owners.js';
-import { type Step, stillDue, warned } from './result.js';
+import { type Step, stillDue } from './result.js';
 import type { Scope } from './scope.js';
 import type { Task } from './task.js';
 
@@ -17,7 +16,7 @@ export async function* requireProof(
   due: readonly Decision[],
   proven: ReadonlySet<string>,
 ): Step<readonly Decision[]> {
-  const { run, api, rule, kinds, place } = task;
+  const { run, api, rule, kinds } = task;
   if (run.options.force) return due;
   const isNamed = namedByEvents(task.scope);
   const needsOf = ({ owners }: Decision): string[] =>
@@ -41,16 +40,12 @@ export async function* requireProof(
     return `${problem}${obstacle ? `, as far as could be read (${obstacle.why})` : ''}; ${fix}`;
   };
 
-  if (!isStrict(run.runtime.config)) {
-    for (const mapping of unproven) yield warned(place, lenientWarning('unprovenMapping', describe(mapping)));
-    return due;
-  }
   const judged = due.map((decision) => {
     const mapping = needsOf(decision).find((mapping) => unproven.has(mapping));
     if (mapping === undefined) return decision;
     return obstacle?.transient
-      ? spare(decision, QUESTION, { outcome: 'unknown', text: describe(mapping), retryable: true })
-      : spare(decision, QUESTION, { outcome: 'held', text: `${describe(mapping)}, or use --force once` });
+      ? spare(decision, QUESTION, { code: 'guard-unread', text: describe(mapping), retryable: true })
+      : spare(decision, QUESTION, { code: 'unproven', text: `${describe(mapping)}, or use --force once` });
   });
   return yield* stillDue(task, judged);
 }

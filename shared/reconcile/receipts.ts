@@ -1,7 +1,8 @@
 import { refOf } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
 import type { Receipt, Written } from '../journal/receipt.js';
-import { type Decision, type Outcome, isFinal } from '../rules/decision.js';
+import { type Decision, isFinal } from '../rules/decision.js';
+import { type Outcome } from '../report/outcome.js';
 import type { Write } from '../rules/rule.js';
 import { PRODUCT } from '../version.js';
 import { ownersOf } from './finding.js';

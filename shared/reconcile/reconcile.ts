@@ -75,7 +75,9 @@ function* spareUnplanned(task: Task, due: readonly Decision[]): Generator<Result
   if (!task.scope.only) return due;
   const planned = new Set(task.scope.only);
   const judged = due.map((decision) =>
-    planned.has(findingId(task.place, decision.record)) ? decision : amend(decision, 'kept', 'it is not in the plan'),
+    planned.has(findingId(task.place, decision.record))
+      ? decision
+      : amend(decision, 'not-in-plan', 'it is not in the plan'),
   );
   return yield* stillDue(task, judged);
 }

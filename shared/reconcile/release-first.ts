@@ -45,7 +45,7 @@ async function* releaseInOrder(task: Task, due: readonly Decision[], earlier: We
     yield conclude(
       task,
       [...blocked].flatMap(({ due }) => due.map((decision) => ({ ...decision, reason }))),
-      'waiting',
+      'records-first',
     );
     holders = yield* release(
       task,

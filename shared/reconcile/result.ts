@@ -1,4 +1,5 @@
-import { amend, type Decision, type FinalDecision, isFinal, type Outcome } from '../rules/decision.js';
+import { amend, type Decision, type FinalDecision, isFinal } from '../rules/decision.js';
+import type { Code } from '../report/codes.js';
 import { type BucketUsage, type Place, type Remark, remarkOn, type SliceEnd } from '../report/report.js';
 import type { Task } from './task.js';
 
@@ -24,8 +25,8 @@ export function* stillDue(task: Task, decisions: readonly Decision[]): Generator
 }
 
 /** Ends the way of these records with one outcome. */
-export function conclude(task: Task, due: readonly Decision[], outcome: Outcome, remark?: string): Result {
-  return { is: 'decided', task, decisions: due.map((decision) => amend(decision, outcome, remark)) };
+export function conclude(task: Task, due: readonly Decision[], code: Code, remark?: string): Result {
+  return { is: 'decided', task, decisions: due.map((decision) => amend(decision, code, remark)) };
 }
 
 export function failed(place: Place, error: unknown, doing?: string): Result {

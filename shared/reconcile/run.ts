@@ -28,6 +28,7 @@ export async function run(runtime: Runtime, scopes: readonly Scope[], options: R
 
 export function beginRun(runtime: Runtime, options: RunOptions): Run {
   if (options.apply && !runtime.journal) throw new ConfigError('nothing can be released without a journal');
+  if (options.apply) checkApply(runtime.config);
   const { signal = new AbortController().signal } = options;
   setMaxListeners(0, signal);
   return { id: randomUUID(), runtime, options, signal };
@@ -36,8 +37,7 @@ export function beginRun(runtime: Runtime, options: RunOptions): Run {
 /** Hands each result to `take`, and returns the work that the scopes came to. */
 export async function runScopes(run: Run, scopes: readonly Scope[], take: (result: Result) => void): Promise<Work[]> {
   const { runtime, options, signal } = run;
-  for (const warning of [...(options.warnings ?? []), ...(options.apply ? checkApply(runtime.config) : [])])
-    take(warned({}, warning));
+  for (const warning of options.warnings ?? []) take(warned({}, warning));
 
   const planned = await Promise.all(scopes.map((scope) => planWork(runtime, scope, signal)));
   for (const remark of planned.flatMap(({ errors }) => errors)) take({ is: 'error', remark });

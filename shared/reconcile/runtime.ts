@@ -29,7 +29,6 @@ export interface Runtime {
 /** Connects to nothing until it is used. */
 export function createRuntime(config: Config, clock: Clock = systemClock, planes?: Planes): Runtime {
   if (!planes && config.clusters.length === 0) throw new ConfigError('the config names no clusters');
-  if (config.rules.length === 0) throw new ConfigError('the config names no rules');
 
   const fleet =
     planes ??

@@ -32,6 +32,8 @@ export interface Slice {
 export interface Scope {
   /** A control plane's name, or a glob. Default: all. */
   readonly cluster?: string | undefined;
+  /** Only the control planes of this configured cluster, for a loop that has one to itself. */
+  readonly server?: string | undefined;
   /** Default: all. */
   readonly rules?: readonly string[] | undefined;
   /** Only holders in this namespace. */

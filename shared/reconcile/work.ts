@@ -27,6 +27,7 @@ export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSig
   const { cluster, namespace, hints } = scope;
   if (namespace !== undefined && !isDnsLabel(namespace))
     throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  if (runtime.rules.length === 0) throw new ConfigError('the config names no rules');
   const selected = selectRules(runtime.rules, scope.rules);
   const rules = hints ? rulesConcerned(selected, hints) : selected;
   if (rules.length === 0) return { work: [], errors: [], skipped: [] };

@@ -2,10 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { isTransient } from '../cluster/fault.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { messageOf } from '../errors.js';
-import { type CheckResult, isTrouble, type Outcome, OUTCOMES } from '../rules/decision.js';
+import type { Code } from './codes.js';
+import { isTrouble, type Outcome, OUTCOMES } from './outcome.js';
 import type { Total } from '../rules/correction/compare.js';
 import type { Cursor } from '../rules/holders.js';
 import type { Weight } from '../reconcile/brake.js';
+
+/** One line of `reclaim explain`. */
+export interface CheckResult {
+  readonly question: string;
+  readonly answer: string;
+  readonly passed: boolean;
+}
 
 /** What became of one claim, entry, finalizer or total. It names objects and never quotes them. */
 export interface Finding {
@@ -13,7 +21,12 @@ export interface Finding {
   readonly id?: string;
   readonly cluster: string;
   readonly rule: string;
+  /** Which cluster that was: kube-system's UID. A plan is applied nowhere else. */
+  readonly clusterId?: string;
   readonly outcome: Outcome;
+  readonly code?: Code;
+  /** It is `planned`, but a run that nobody approved would hold it or wait. */
+  readonly needsApproval?: true;
   readonly holder: ObjectRef;
   /** For an entry: its place in the holder as that was read, such as `status.podStatuses[2]`. */
   readonly entry?: string;

@@ -1,6 +1,8 @@
 import { finalizersOf, isTerminating, type KubeObject } from '../cluster/objects.js';
 import { formatDuration } from '../format/duration.js';
-import type { CheckResult, Decision, HeldRecord } from './decision.js';
+import { type Code, outcomeOf } from '../report/codes.js';
+import type { CheckResult } from '../report/report.js';
+import type { Decision, HeldRecord } from './decision.js';
 import type { Standing } from './owners.js';
 
 // The checks that several types share; each type's folder has its own, and the order in which they are asked. No check
@@ -22,7 +24,7 @@ export interface Facts {
 export interface Verdict {
   readonly text: string;
   /** Set to spare the record. */
-  readonly outcome?: 'live' | 'unknown' | 'kept' | 'waiting';
+  readonly code?: Code;
   readonly retryable?: boolean | undefined;
   readonly resting?: boolean;
 }
@@ -37,7 +39,7 @@ export const notMarkedKeep: Check = {
   question: 'May the holder be touched?',
   ask: ({ record }) =>
     isKept(record.holder)
-      ? { outcome: 'kept', text: `the holder is annotated ${KEEP}` }
+      ? { code: 'marked-keep', text: `the holder is annotated ${KEEP}` }
       : { text: `it has no ${KEEP} annotation` },
 };
 
@@ -47,36 +49,31 @@ export const notTerminating: Check = {
     if (!isTerminating(holder)) return { text: 'it is not terminating' };
     const names = finalizersOf(holder).join(', ');
     const left = names && `, and its finalizers are left to their controllers: ${names}`;
-    return { outcome: 'waiting', text: `the holder is terminating${left}` };
+    return { code: 'holder-terminating', text: `the holder is terminating${left}` };
   },
 };
 
-function noOwner(
-  state: Standing['state'],
-  outcome: Verdict['outcome'] & string,
-  question: string,
-  otherwise: string,
-): Check {
+function noOwner(state: Standing['state'], code: Code, question: string, otherwise: string): Check {
   return {
     question,
     ask: ({ owners }) => {
       const found = owners.find((owner) => owner.state === state);
-      if (found) return { outcome, text: found.detail, retryable: found.retryable };
+      if (found) return { code, text: found.detail, retryable: found.retryable };
       return owners.length ? { text: otherwise } : undefined;
     },
   };
 }
 
 export const allOwnersGone: readonly Check[] = [
-  noOwner('live', 'live', 'Is no owner alive?', 'none was seen alive'),
-  noOwner('unknown', 'unknown', 'Was every read conclusive?', 'the server answered for each'),
-  noOwner('excluded', 'kept', 'Are the owners of kinds that the rule covers?', 'they are'),
-  noOwner('namesake', 'kept', 'Is no namesake using the record?', 'none is'),
-  noOwner('terminating', 'waiting', 'Has every owner finished terminating?', 'each is gone'),
+  noOwner('live', 'in-use', 'Is no owner alive?', 'none was seen alive'),
+  noOwner('unknown', 'owner-unknown', 'Was every read conclusive?', 'the server answered for each'),
+  noOwner('excluded', 'owner-kind-excluded', 'Are the owners of kinds that the rule covers?', 'they are'),
+  noOwner('namesake', 'namesake', 'Is no namesake using the record?', 'none is'),
+  noOwner('terminating', 'owner-terminating', 'Has every owner finished terminating?', 'each is gone'),
 ];
 
 export const NO_TIME: Verdict = {
-  outcome: 'unknown',
+  code: 'age-unknown',
   text: "no age can be told, as the server's replies have no Date header",
 };
 
@@ -90,9 +87,9 @@ export function lasted(
   if (needed === 0) return { text: 'no wait applies' };
   if (Number.isNaN(now)) return NO_TIME;
   const age = now - Date.parse(since ?? '');
-  if (Number.isNaN(age)) return { outcome: 'unknown', text: "the holder's timestamp can't be read" };
+  if (Number.isNaN(age)) return { code: 'age-unknown', text: "the holder's timestamp can't be read" };
   const text = describe(formatDuration(age));
-  return age >= needed ? { text } : { outcome: 'waiting', text: `${text}, and must wait ${formatDuration(needed)}` };
+  return age >= needed ? { text } : { code: 'too-young', text: `${text}, and must wait ${formatDuration(needed)}` };
 }
 
 export function decide<F extends Facts>(checks: readonly Check<NoInfer<F>>[], facts: F): Decision<F['record']> {
@@ -101,9 +98,10 @@ export function decide<F extends Facts>(checks: readonly Check<NoInfer<F>>[], fa
   for (const check of checks) {
     const verdict = check.ask(facts);
     if (!verdict) continue;
-    const { text, outcome, retryable, resting } = verdict;
-    results.push({ question: check.question, answer: text, passed: !outcome });
-    if (outcome) return { record, outcome, reason: text, checks: results, owners, retryable, resting };
+    const { text, code, retryable, resting } = verdict;
+    results.push({ question: check.question, answer: text, passed: !code });
+    if (code)
+      return { record, outcome: outcomeOf(code), code, reason: text, checks: results, owners, retryable, resting };
   }
   const reason = owners.map(({ detail }) => detail).join('; ') || (results.at(-1)?.answer ?? '');
   return { record, outcome: 'due', reason, checks: results, owners };

@@ -1,27 +1,9 @@
 import type { Sought } from '../cluster/evidence.js';
 import type { KubeObject } from '../cluster/objects.js';
+import { type Code, outcomeOf } from '../report/codes.js';
+import type { Outcome } from '../report/outcome.js';
+import type { CheckResult } from '../report/report.js';
 import type { Standing } from './owners.js';
-
-/** In the order in which a reader should meet them. The first four make a run not `ok`. */
-export const OUTCOMES = [
-  'failed',
-  'held',
-  'contested',
-  'unknown',
-  'restored',
-  'released',
-  'corrected',
-  'planned',
-  'waiting',
-  'kept',
-  'live',
-] as const;
-
-export type Outcome = (typeof OUTCOMES)[number];
-
-export function isTrouble(outcome: Outcome): boolean {
-  return OUTCOMES.indexOf(outcome) <= OUTCOMES.indexOf('unknown');
-}
 
 export interface Owner extends Sought {
   /** The part of the rule that named it, such as `owner` or `ledgers[1].owner`. An ownerReference has none. */
@@ -43,13 +25,6 @@ export interface HeldRecord {
   readonly entry?: { readonly place: string; readonly value: unknown };
 }
 
-/** One line of `reclaim explain`. */
-export interface CheckResult {
-  readonly question: string;
-  readonly answer: string;
-  readonly passed: boolean;
-}
-
 /** The reads behind a decision. */
 export interface Judged {
   /** When they began and ended, on the local clock. */
@@ -63,6 +38,8 @@ export interface Decision<R extends HeldRecord = HeldRecord> {
   readonly record: R;
   /** `due` never reaches a report: the engine turns it into what became of the release. */
   readonly outcome: Outcome | 'due';
+  /** Set once the outcome is final. */
+  readonly code?: Code;
   readonly reason: string;
   readonly checks: readonly CheckResult[];
   /** How its owners stood. */
@@ -81,7 +58,10 @@ export interface Decision<R extends HeldRecord = HeldRecord> {
   readonly untidy?: boolean;
 }
 
-export type FinalDecision<R extends HeldRecord = HeldRecord> = Decision<R> & { readonly outcome: Outcome };
+export type FinalDecision<R extends HeldRecord = HeldRecord> = Decision<R> & {
+  readonly outcome: Outcome;
+  readonly code: Code;
+};
 
 export function isFinal(decision: Decision): decision is FinalDecision {
   return decision.outcome !== 'due';
@@ -90,19 +70,20 @@ export function isFinal(decision: Decision): decision is FinalDecision {
 /** The same record and checks with another outcome. The remark is added to the reason. */
 export function amend<R extends HeldRecord>(
   decision: Decision<R>,
-  outcome: Outcome,
+  code: Code,
   remark?: string,
   retryable?: boolean,
 ): FinalDecision<R> {
-  return { ...decision, outcome, reason: remark ? `${decision.reason}; ${remark}` : decision.reason, retryable };
+  const reason = remark ? `${decision.reason}; ${remark}` : decision.reason;
+  return { ...decision, outcome: outcomeOf(code), code, reason, retryable };
 }
 
 /** Spares a record that was due, by one more check. */
 export function spare<R extends HeldRecord>(
   decision: Decision<R>,
   question: string,
-  { outcome, text, retryable }: { outcome: Outcome; text: string; retryable?: boolean | undefined },
+  { code, text, retryable }: { code: Code; text: string; retryable?: boolean | undefined },
 ): FinalDecision<R> {
   const checks = [...decision.checks, { question, answer: text, passed: false }];
-  return { ...amend(decision, outcome, text, retryable), checks };
+  return { ...amend(decision, code, text, retryable), checks };
 }

@@ -2,7 +2,7 @@ import type { Api } from '../cluster/api.js';
 import type { ObjectRef } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import type { JournalRecord } from '../journal/record.js';
-import type { Outcome } from './decision.js';
+import type { Outcome } from '../report/outcome.js';
 
 export interface UndoContext {
   readonly api: Api;

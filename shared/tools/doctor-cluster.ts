@@ -23,7 +23,7 @@ function grant(user = 'NAME', readOnly = false): string {
 export async function examinePlane(
   plane: ControlPlane,
   rules: readonly Rule[],
-  { readOnly, strict }: { readOnly: boolean; strict: boolean },
+  readOnly: boolean,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const cluster = plane.name;
@@ -38,7 +38,7 @@ export async function examinePlane(
   const fix = grant(user, readOnly);
   const found = await Promise.all(
     rules.map(async (rule) => {
-      const diagnoses = await examineRule(api, rule, { readOnly: readOnly || plane.dryRun, strict }, fix).catch(
+      const diagnoses = await examineRule(api, rule, readOnly || plane.dryRun, fix).catch(
         (error: unknown): Diagnosis[] => [{ status: 'fail', message: messageOf(error), fix: fixFor(error) }],
       );
       return diagnoses.map((diagnosis) => ({ ...diagnosis, cluster, rule: rule.config.name }));
@@ -58,12 +58,7 @@ export function fixFor(error: unknown): string {
   return "check the server's URL, that it is running, and that this network may reach it";
 }
 
-async function examineRule(
-  api: Api,
-  rule: Rule,
-  { readOnly, strict }: { readOnly: boolean; strict: boolean },
-  fix: string,
-): Promise<Diagnosis[]> {
+async function examineRule(api: Api, rule: Rule, readOnly: boolean, fix: string): Promise<Diagnosis[]> {
   const { holder: kind, preset } = rule.config;
   const [first, ...others] = await api.resolveAll(kind);
   if (!first) {
@@ -121,7 +116,7 @@ async function examineRule(
           },
     ),
     ...describeMissing(missing).map((diagnosis) => ({ ...diagnosis, fix })),
-    ...(missing.some(({ optional }) => !optional) ? [] : await examineMappings(api, rule, holders, strict)),
+    ...(missing.some(({ optional }) => !optional) ? [] : await examineMappings(api, rule, holders)),
   ];
   return diagnoses.length
     ? diagnoses

@@ -1,7 +1,6 @@
 import type { Api } from '../cluster/api.js';
 import type { GroupKind } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
-import { lenientWarning } from '../config/versions.js';
 import { describeUnproven, surveyMappings } from '../rules/mappings.js';
 import type { Rule } from '../rules/rule.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -15,17 +14,10 @@ export async function suggestGroup(api: Api, { group, kind }: GroupKind): Promis
 }
 
 /** The mappings under which records seem dead, and none has been seen alive. */
-export async function examineMappings(
-  api: Api,
-  rule: Rule,
-  holders: readonly Resource[],
-  strict: boolean,
-): Promise<Diagnosis[]> {
+export async function examineMappings(api: Api, rule: Rule, holders: readonly Resource[]): Promise<Diagnosis[]> {
   const { unproven } = await surveyMappings(api, rule, holders);
   return Array.from(unproven, (mapping) => {
     const { problem, fix } = describeUnproven(mapping);
-    return strict
-      ? { status: 'fail', message: `${problem}, so what is due is held`, fix }
-      : { status: 'warn', message: lenientWarning('unprovenMapping', problem), fix };
+    return { status: 'fail', message: `${problem}, so what is due is held`, fix };
   });
 }

@@ -1,7 +1,6 @@
 import { constants, existsSync } from 'node:fs';
 import { access, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { isStrict } from '../config/versions.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
 import { messageOf } from '../errors.js';
@@ -29,7 +28,7 @@ export async function examine(
   );
 
   const [inClusters, inTopics, inJournal] = await Promise.all([
-    Promise.all(sample.map((plane) => examinePlane(plane, rules, { readOnly, strict: isStrict(config) }, signal))),
+    Promise.all(sample.map((plane) => examinePlane(plane, rules, readOnly, signal))),
     examineTopics(runtime),
     readOnly || config.journal?.file === undefined ? [] : examineJournal(config.journal.file),
   ]);

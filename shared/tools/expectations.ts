@@ -1,7 +1,7 @@
 import { formatRef } from '../cluster/names.js';
 import { type KubeObject, refOf } from '../cluster/objects.js';
 import { ConfigError } from '../errors.js';
-import type { Outcome } from '../rules/decision.js';
+import type { Outcome } from '../report/outcome.js';
 
 export const EXPECT = 'kube-reclaim/expect';
 

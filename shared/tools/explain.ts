@@ -144,7 +144,9 @@ async function dryRun(
     if (found ?? errors.length) return found ?? [];
     const reason = whyLeftOut(rule, holder, api.now());
     const checks = [{ question: 'Does the rule find a record on it?', answer: reason, passed: false }];
-    return [{ ...place, outcome: 'kept', holder: refOf(holder), reason, ...(withChecks && { checks }) }];
+    return [
+      { ...place, outcome: 'kept', code: 'not-selected', holder: refOf(holder), reason, ...(withChecks && { checks }) },
+    ];
   };
   return { findingsOf, errors };
 }

@@ -3,7 +3,7 @@ import { ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { isSelected, type JournalFilter } from '../journal/filter.js';
 import type { Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
-import type { Outcome } from '../rules/decision.js';
+import type { Outcome } from '../report/outcome.js';
 
 /** One write of the past: its receipt, or what the journal alone knows of the attempt. */
 export interface PastWrite extends Omit<Receipt, 'version' | 'outcome' | 'trigger' | 'actor'> {

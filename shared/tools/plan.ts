@@ -11,7 +11,7 @@ import { ConfigError } from '../errors.js';
 import { matchesGlob } from '../format/glob.js';
 import { isObject } from '../format/json.js';
 import { groupBy } from '../group-by.js';
-import { OUTCOMES } from '../rules/decision.js';
+import { OUTCOMES } from '../report/outcome.js';
 import { plural } from '../wording.js';
 
 const finding = z.object({

@@ -11,7 +11,7 @@ import { run } from '../reconcile/run.js';
 import { createRuntime } from '../reconcile/runtime.js';
 import { matchesGlob } from '../format/glob.js';
 import { groupBy } from '../group-by.js';
-import type { Outcome } from '../rules/decision.js';
+import type { Outcome } from '../report/outcome.js';
 import { recordsOf } from '../rules/holders.js';
 import { buildRules, selectRules } from '../rules/registry.js';
 import type { Rule } from '../rules/rule.js';

@@ -5,7 +5,7 @@ import { cluster } from '../../shared/config/clusters.js';
 import { parseConfig } from '../../shared/config/load.js';
 import { presetNames } from '../../shared/config/presets.js';
 import { schema } from '../../shared/config/schema.js';
-import { OUTCOMES } from '../../shared/rules/decision.js';
+import { OUTCOMES } from '../../shared/report/outcome.js';
 import { projectRoot, startFunction } from '../sandbox/index.js';
 import { describeWith } from '../sandbox/suite.js';
 import { deploy, type Deployment } from './terraform.js';

@@ -5,7 +5,7 @@ import { apiVersionOf, refOf, type Resource } from '../../cluster/objects.js';
 import type { ControlPlane } from '../../cluster/plane.js';
 import { messageOf } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
-import type { FinalDecision, Outcome } from '../../rules/decision.js';
+import type { FinalDecision } from '../../rules/decision.js';
 import { PRODUCT } from '../../version.js';
 import { printable } from '../../wording.js';
 import type { Remark } from '../report.js';
@@ -70,10 +70,6 @@ export async function leaveNotices(plane: ControlPlane, runId: string, changed: 
   if (!refusals[0]) return [];
   const message = `no Event was left in ${refusals.length} of the changed namespaces: ${messageOf(refusals[0].reason)}`;
   return [{ cluster: plane.name, message }];
-}
-
-export function isChange({ outcome }: { outcome: Outcome }): boolean {
-  return outcome === 'released' || outcome === 'corrected' || outcome === 'restored';
 }
 
 /** Nobody is left to read an Event in a namespace that is terminating or gone. */

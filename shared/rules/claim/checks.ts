@@ -8,7 +8,7 @@ export function claimChecks({ grace }: ClaimConfig): Check[] {
 export const hasOwner: Check = {
   question: 'Does the record name an owner?',
   ask: ({ owners }) =>
-    owners.length ? { text: `it names ${owners.length}` } : { outcome: 'kept', text: 'the record names no owner' },
+    owners.length ? { text: `it names ${owners.length}` } : { code: 'no-owner', text: 'the record names no owner' },
 };
 
 /** A claim is written before its owner, so a young one's owner may be on its way. */

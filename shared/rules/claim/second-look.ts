@@ -36,7 +36,7 @@ export async function lookAgain(
       const unread = owners.find(({ state }) => state === 'unknown');
       if (!unread || decision.outcome === 'failed') return decision;
       const remark = `the claim was deleted, but the second look failed: ${unread.detail}`;
-      return amend(decision, 'unknown', remark, unread.retryable);
+      return amend(decision, 'unverified', remark, unread.retryable);
     }),
   );
 }
@@ -70,6 +70,6 @@ async function putBack(
       return hasCode(error, 409) && error.uncertain ? { ...restored, newUid: standing.metadata.uid } : decision;
     }
   } catch (error) {
-    return amend(appeared, 'failed', `the claim could not be put back: ${messageOf(error)}`, isTransient(error));
+    return amend(appeared, 'not-put-back', `the claim could not be put back: ${messageOf(error)}`, isTransient(error));
   }
 }

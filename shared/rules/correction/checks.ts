@@ -17,14 +17,14 @@ const isKnown: Check<TotalFacts> = {
   question: 'Is the true total known?',
   ask: ({ comparison }) =>
     'unknown' in comparison
-      ? { outcome: 'unknown', text: comparison.unknown, retryable: comparison.retryable }
+      ? { code: 'total-unknown', text: comparison.unknown, retryable: comparison.retryable }
       : { text: 'every member has reported' },
 };
 
 const isWrong: Check<TotalFacts> = {
   question: 'Does the reported total differ?',
   ask: ({ comparison }) =>
-    describe(comparison) ? { text: describe(comparison) } : { outcome: 'live', text: 'the total is right' },
+    describe(comparison) ? { text: describe(comparison) } : { code: 'total-right', text: 'the total is right' },
 };
 
 /** Waits between attempts, so that a controller which reverts every write isn't fought in a loop. */
@@ -36,7 +36,7 @@ function isRested(retryAfter: number): Check<TotalFacts> {
       const age = now - Date.parse(record.holder.metadata.annotations?.[LAST_ATTEMPT] ?? '');
       if (!(Math.abs(age) < retryAfter)) return { text: 'none was made lately' };
       const text = `${describe(comparison)}; a correction was reverted, and the next is due in ${formatDuration(retryAfter - age)}`;
-      return { outcome: 'waiting', text, resting: true };
+      return { code: 'reverted', text, resting: true };
     },
   };
 }

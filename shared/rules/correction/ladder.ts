@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isTransient } from '../../cluster/fault.js';
 import { messageOf } from '../../errors.js';
 import { formatDuration } from '../../format/duration.js';
-import { amend, type Decision, type Outcome } from '../decision.js';
+import type { Code } from '../../report/codes.js';
+import { amend, type Decision } from '../decision.js';
 import type { Failure, Verified, VerifyContext } from '../rule.js';
 import type { Members, Source } from './source.js';
 import { Evidence } from '../../cluster/evidence.js';
@@ -47,8 +48,8 @@ export async function followUp<M extends Members>(
 ): Promise<Verified<TotalRecord>> {
   const decisions = written.filter(({ outcome }) => outcome === 'failed');
   const failures: Failure[] = [];
-  const end = (some: readonly Written[], outcome: Outcome, remark?: string, retryable?: boolean): void => {
-    for (const decision of some) decisions.push(amend(decision, outcome, remark, retryable));
+  const end = (some: readonly Written[], code: Code, remark?: string, retryable?: boolean): void => {
+    for (const decision of some) decisions.push(amend(decision, code, remark, retryable));
   };
   const each = async (some: readonly Written[], step: typeof stamp): Promise<void> => {
     failures.push(...(await Promise.all(some.map(({ record }) => step(record, context)))).flat());
@@ -60,7 +61,7 @@ export async function followUp<M extends Members>(
       for (const decision of found.unread) decisions.push(decision);
       return found;
     } catch (error) {
-      end(some, 'unknown', `${UNREAD}: ${messageOf(error)}`, isTransient(error));
+      end(some, 'unverified', `${UNREAD}: ${messageOf(error)}`, isTransient(error));
       return undefined;
     }
   };
@@ -70,7 +71,7 @@ export async function followUp<M extends Members>(
   if (!first) return { decisions };
   await each(first.right, unstamp);
   end(first.right, 'corrected');
-  end(first.moving, 'waiting', MOVING);
+  end(first.moving, 'still-moving', MOVING);
   if (first.reverted.length === 0) return { decisions, failures };
 
   // A nudge to the members, and a stamp on what that doesn't mend.
@@ -83,7 +84,7 @@ export async function followUp<M extends Members>(
   const repeats = second.reverted.filter(({ record }) => isRepeat(record));
   end(
     [...second.moving, ...second.reverted.filter(({ record }) => !isRepeat(record))],
-    'waiting',
+    'reverted',
     `the controller reverted the correction; the next is due in ${formatDuration(config.retryAfter)}`,
   );
   if (repeats.length === 0) return { decisions, failures };
@@ -115,7 +116,7 @@ async function lookAgain<M extends Members>(
   for (const [holder, decision] of changed) {
     const members = membersOf(holder);
     if ('unknown' in members) {
-      look.unread.push(amend(decision, 'unknown', `${UNREAD}: ${members.unknown}`, members.retryable));
+      look.unread.push(amend(decision, 'unverified', `${UNREAD}: ${members.unknown}`, members.retryable));
       continue;
     }
     const { reported, actual } = decision.record.total ?? {};

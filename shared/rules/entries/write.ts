@@ -50,7 +50,7 @@ export function spareUntotalled(decisions: readonly Due[], resource: Resource): 
     try {
       without(due, new Draft(holder, resource, false));
     } catch (error) {
-      const verdict = { outcome: 'unknown', text: messageOf(error) } as const;
+      const verdict = { code: 'total-unknown', text: messageOf(error) } as const;
       for (const decision of due) spared.set(decision, spare(decision, 'Can the total be told without it?', verdict));
     }
   }

@@ -21,7 +21,7 @@ export const terminating: Check = {
   ask: ({ record }) =>
     isTerminating(record.holder)
       ? { text: 'it is terminating' }
-      : { outcome: 'live', text: 'the holder is not terminating' },
+      : { code: 'not-terminating', text: 'the holder is not terminating' },
 };
 
 export function stuckFor(needed: number): Check {
@@ -39,10 +39,10 @@ export function wouldVanishBut(finalizers: Pick<ReadonlySet<string>, 'has'>): Ch
     ask: ({ record: { holder } }) => {
       // The kubelet sets this to 0 once the containers have stopped. Time alone proves nothing on a lost node.
       if (holder.metadata.deletionGracePeriodSeconds)
-        return { outcome: 'waiting', text: 'its deletion grace is not over' };
+        return { code: 'holder-still-held', text: 'its deletion grace is not over' };
       const other = finalizersOf(holder).find((finalizer) => !finalizers.has(finalizer));
       return other
-        ? { outcome: 'waiting', text: `the finalizer ${other} still holds it` }
+        ? { code: 'holder-still-held', text: `the finalizer ${other} still holds it` }
         : { text: 'nothing else holds it' };
     },
   };

@@ -1,0 +1,45 @@
+import type { ObjectRef } from '../cluster/names.js';
+import type { ControlPlane } from '../cluster/plane.js';
+import { messageOf } from '../errors.js';
+import type { Receipt } from '../journal/receipt.js';
+import type { ScanReport } from './problem.js';
+import type { Report } from './report.js';
+
+/** What a run was about. */
+export interface RunSummary {
+  /** What started it, such as `event`, `recheck`, `shard`, `sweep` or `admin`. */
+  readonly trigger: string;
+  /** Where its scope names one control plane or glob, or one rule. */
+  readonly cluster?: string | undefined;
+  readonly rule?: string | undefined;
+  /** It read every record of its rules in its control planes, so what it doesn't list is no longer so. */
+  readonly whole?: boolean | undefined;
+  /** For events: when this process or its queue first had each, on the local clock. */
+  readonly heardAt?: readonly number[] | undefined;
+}
+
+/** What a run did to one record, in words for a tenant. */
+export interface Deed {
+  readonly holder: ObjectRef;
+  readonly text: string;
+}
+
+/** Writes that have been verified. A long run hands them over in waves, so that a crash loses few. */
+export interface Wave {
+  readonly plane: ControlPlane;
+  readonly receipts: readonly Receipt[];
+  readonly deeds: readonly Deed[];
+}
+
+/** Where results go: logs, receipts, Events, metrics, notifications. What a sink throws is a warning, and stops nothing. */
+export interface Sink {
+  wrote?(wave: Wave): Promise<void> | void;
+  finished?(report: Report, run: RunSummary): Promise<void> | void;
+  scanned?(report: ScanReport): Promise<void> | void;
+}
+
+/** Hands something to each sink, side by side. Returns what they threw, as messages. */
+export async function toSinks(sinks: readonly Sink[], hand: (sink: Sink) => Promise<void> | void): Promise<string[]> {
+  const ends = await Promise.allSettled(sinks.map(async (sink) => hand(sink)));
+  return ends.flatMap((end) => (end.status === 'rejected' ? messageOf(end.reason) : []));
+}
