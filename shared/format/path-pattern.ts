@@ -73,6 +73,12 @@ export function patternOf(place: Place): PathPattern {
   return place.map((step) => (typeof step === 'number' ? EACH : step));
 }
 
+/** The field itself, unless it lies in a list. */
+export function outermostList(field: Place | PathPattern): string[] {
+  const end = field.findIndex((step) => typeof step !== 'string');
+  return field.slice(0, end < 0 ? undefined : end) as string[];
+}
+
 /** A copy of `root` with this value at the place, or without that key if it is undefined. All else is shared. */
 export function withValueAt(root: unknown, [step, ...rest]: Place, value: unknown): unknown {
   if (step === undefined) return value;

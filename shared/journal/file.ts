@@ -45,7 +45,10 @@ async function appendLines(
   let file: FileHandle | undefined;
   try {
     file = await openPrivately(path);
-    const { size } = await file.stat();
+    const stats = await file.stat();
+    const { size } = stats;
+    // The mode of `open` applies only to a new file. A device, such as /dev/stdout, is not ours to change.
+    if (stats.isFile() && stats.mode & 0o077) await file.chmod(0o600);
     // A crash or a full disk may have left half a line, which must not swallow the next one.
     const torn = size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() !== '\n';
     // One write, so that lines from several processes don't interleave. It falls short only when the disk is full.

@@ -34,6 +34,7 @@ const attempt = {
   runId: z.string(),
   time: z.string().refine((text) => !Number.isNaN(parseInstant(text)), 'expected a time with its zone'),
   cluster: z.string(),
+  clusterId: z.string().optional(),
   rule: z.string(),
 };
 

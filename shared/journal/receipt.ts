@@ -15,6 +15,7 @@ export interface Receipt {
   /** The attempt's, so that `--since` and `--until` never part a receipt from its journal record. */
   readonly time: string;
   readonly cluster: string;
+  readonly clusterId?: string | undefined;
   readonly rule: string;
   readonly action: Action | 'restore';
   readonly written: Written;

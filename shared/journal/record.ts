@@ -24,8 +24,11 @@ export interface JournalRecord {
   readonly runId: string;
   readonly time: string;
   readonly cluster: string;
+  /** See `clusterIdOf`. Records of earlier releases have none. */
+  readonly clusterId?: string | undefined;
   readonly rule: string;
   readonly action: Action;
+  /** See `beforeOf`. Earlier releases stored the whole holder. */
   readonly before: KubeObject;
   readonly removed?: readonly RemovedEntry[] | undefined;
 }

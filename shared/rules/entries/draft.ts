@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject, Resource } from '../../cluster/objects.js';
 import { type Operation, remove, set, setAll } from '../../cluster/patch.js';
 import { isBehindStatus } from '../../cluster/update.js';
-import { formatPlace, type Place, valueAtPlace, withValueAt } from '../../format/path-pattern.js';
+import { formatPlace, outermostList, type Place, valueAtPlace, withValueAt } from '../../format/path-pattern.js';
 import { entriesAt, ledgerOf } from './ledger.js';
 
 /** The API server refuses a patch of more than 10,000 operations, and each removal moves the rest of a list. */
@@ -70,10 +70,4 @@ export class Draft {
     if (isBehindStatus(this.resource, place) === this.status) this.#edits.push({ place, operations });
     this.#holder = withValueAt(this.#holder, place, value) as KubeObject;
   }
-}
-
-/** The place itself, unless it lies in a list. */
-function outermostList(place: Place): Place {
-  const index = place.findIndex((step) => typeof step === 'number');
-  return index < 0 ? place : place.slice(0, index);
 }

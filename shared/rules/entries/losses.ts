@@ -1,6 +1,6 @@
 import type { ObjectRef } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
-import { stringifyJson } from '../../format/json.js';
+import { isObject, stringifyJson } from '../../format/json.js';
 import {
   beside,
   formatPlace,
@@ -123,7 +123,8 @@ export function lostEntries(
 ): LostEntries[] {
   const records = function* (): Generator<Removal> {
     for (const record of history())
-      if (record.before.metadata.uid === newest.before.metadata.uid) yield* removalsIn(record);
+      if (record.before.metadata.uid === newest.before.metadata.uid)
+        yield* removalsIn({ ...record, before: overlaid(holder, record.before) as KubeObject });
   };
   const shapes = new Map<string, Shape>();
   for (const { shape, removed } of records())
@@ -155,4 +156,11 @@ function removalsIn(record: JournalRecord): Removal[] {
       return { record, removed, place, shape: shapeOf(removed[0], place) };
     },
   );
+}
+
+/** A record has only what an undo needs. The holder as it is now stands in for the rest, which an `owner` may read. */
+function overlaid(now: unknown, before: unknown): unknown {
+  if (!isObject(now) || !isObject(before)) return before;
+  const fields = Object.entries(before).map(([key, value]): [string, unknown] => [key, overlaid(now[key], value)]);
+  return { ...now, ...Object.fromEntries(fields) };
 }

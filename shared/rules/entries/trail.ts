@@ -1,6 +1,13 @@
 import type { KubeObject } from '../../cluster/objects.js';
 import { isObject, stringifyJson } from '../../format/json.js';
-import { EACH, type PathPattern, type Place, valueAtPlace, withValueAt } from '../../format/path-pattern.js';
+import {
+  EACH,
+  outermostList,
+  type PathPattern,
+  type Place,
+  valueAtPlace,
+  withValueAt,
+} from '../../format/path-pattern.js';
 import { valueAt } from '../../format/path.js';
 import { patternsOf, type Shape } from './derived.js';
 
@@ -64,18 +71,13 @@ export class Trail {
     const fields = this.shapes
       .flatMap(patternsOf)
       .filter(inItem)
-      .map((pattern) => keysBeforeList(pattern.slice(list.length + 1)));
+      .map((pattern) => outermostList(pattern.slice(list.length + 1)));
     const rest = fields.reduce<unknown>(
       (rest, field) => (valueAt(rest, field) === undefined ? rest : withValueAt(rest, field, undefined)),
       item,
     );
     return stringifyJson(rest ?? null);
   }
-}
-
-function keysBeforeList(pattern: PathPattern): string[] {
-  const end = pattern.indexOf(EACH);
-  return pattern.slice(0, end < 0 ? undefined : end) as string[];
 }
 
 /** By Kubernetes' convention, this tells the items of a list apart. */
