@@ -1,20 +1,20 @@
 import { isObject } from '../format/json.js';
-import { type Place, valueAtPlace } from '../format/path-pattern.js';
+import { type FieldPlace, valueAtPlace } from '../format/path-pattern.js';
 
 /** One step of a JSON Patch (RFC 6902). Fields that a patch doesn't name never pass through us. */
 export type Operation =
   { op: 'add' | 'replace' | 'test'; path: string; value: unknown } | { op: 'remove'; path: string };
 
-export function pointer(place: Place): string {
+export function pointer(place: FieldPlace): string {
   return place.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
-export function remove(place: Place): Operation {
+export function remove(place: FieldPlace): Operation {
   return { op: 'remove', path: pointer(place) };
 }
 
 /** Sets each field of `root`, first creating the maps that it lacks, each once. The lists on the way must exist. */
-export function setAll(root: unknown, fields: readonly (readonly [Place, unknown])[]): Operation[] {
+export function setAll(root: unknown, fields: readonly (readonly [FieldPlace, unknown])[]): Operation[] {
   const parents = new Set<string>();
   for (const [place] of fields) {
     for (let depth = 1; depth < place.length; depth++) {
@@ -33,6 +33,6 @@ export function setAll(root: unknown, fields: readonly (readonly [Place, unknown
   ];
 }
 
-export function set(root: unknown, place: Place, value: unknown): Operation[] {
+export function set(root: unknown, place: FieldPlace, value: unknown): Operation[] {
   return setAll(root, [[place, value]]);
 }

@@ -5,7 +5,7 @@ import {
   parsePathPattern,
   parsePlace,
   type PathPattern,
-  type Place,
+  type FieldPlace,
   valueAtPlace,
   withValueAt,
 } from '../format/path-pattern.js';
@@ -14,7 +14,7 @@ import type { JournalRecord, RemovedEntry } from './record.js';
 
 export interface JournaledChange extends Pick<JournalRecord, 'action' | 'removed'> {
   /** Fields that the write replaces or removes, beyond those that `removed` names. */
-  readonly overwrites?: readonly Place[] | undefined;
+  readonly overwrites?: readonly FieldPlace[] | undefined;
 }
 
 const IDENTIFYING = ['name', 'namespace', 'uid', 'resourceVersion', 'deletionTimestamp', 'finalizers'];
@@ -26,7 +26,7 @@ const IDENTIFYING = ['name', 'namespace', 'uid', 'resourceVersion', 'deletionTim
 export function beforeOf(holder: KubeObject, { action, removed = [], overwrites = [] }: JournaledChange): KubeObject {
   if (action === 'delete') return withValueAt(holder, ['metadata', 'managedFields'], undefined) as KubeObject;
   let excerpt: unknown = { apiVersion: holder.apiVersion, kind: holder.kind };
-  const keep = (field: Place | PathPattern, part = (value: unknown): unknown => value): void => {
+  const keep = (field: FieldPlace | PathPattern, part = (value: unknown): unknown => value): void => {
     // The items of a list are told apart by their content and their neighbours, so a list is kept whole.
     const place = outermostList(field);
     const value = valueAtPlace(holder, place);

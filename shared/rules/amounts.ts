@@ -2,7 +2,7 @@ import type { KubeObject } from '../cluster/objects.js';
 import { CelQuantity } from '../cel/functions.js';
 import type { Expression, Variables } from '../cel/cel.js';
 import type { JsonObject } from '../format/json.js';
-import type { Place } from '../format/path-pattern.js';
+import type { FieldPlace } from '../format/path-pattern.js';
 import { addQuantities, formatQuantity, ONE, parseQuantity, type Quantity, ZERO } from '../format/quantity.js';
 
 export interface Amount extends Quantity {
@@ -49,7 +49,7 @@ export function figureLike(amount: Amount, examples: readonly unknown[]): Figure
 }
 
 /** An example for `figureLike`, where a field can hold nothing but text. */
-export function textIfRequired({ apiVersion }: KubeObject, [top]: Place): string | undefined {
+export function textIfRequired({ apiVersion }: KubeObject, [top]: FieldPlace): string | undefined {
   return top === 'metadata' || (apiVersion === 'v1' && top === 'data') ? '' : undefined;
 }
 

@@ -5,7 +5,7 @@ import {
   beside,
   formatPlace,
   type PathPattern,
-  type Place,
+  type FieldPlace,
   placesOf,
   valueAtPlace,
 } from '../../format/path-pattern.js';
@@ -21,10 +21,15 @@ import type { LedgerConfig } from './schema.js';
 
 export type Shape = Pick<LedgerConfig, 'path' | 'count' | 'total' | 'whenEmpty'>;
 
-export const FINALIZERS: Place = ['metadata', 'finalizers'];
+export const FINALIZERS: FieldPlace = ['metadata', 'finalizers'];
 
 /** Sets the count and the total of the ledgers at `changed`. Throws if an entry's amounts can't be told. */
-export function recount(draft: Draft, { path, count, total }: Shape, changed: readonly Place[], now: number): void {
+export function recount(
+  draft: Draft,
+  { path, count, total }: Shape,
+  changed: readonly FieldPlace[],
+  now: number,
+): void {
   const { holder } = draft;
   for (const { field, ledgers } of count ? fieldsOf(holder, count, path, changed) : []) {
     const length = lengthOf(holder, ledgers);
@@ -49,7 +54,7 @@ export function recount(draft: Draft, { path, count, total }: Shape, changed: re
 }
 
 /** The map at `field` with these sums. A figure that none of them is for becomes 0, and one that is right stays as spelled. */
-function totalOf(holder: KubeObject, field: Place, sums: Amounts): object {
+function totalOf(holder: KubeObject, field: FieldPlace, sums: Amounts): object {
   const stored = valueAtPlace(holder, field) ?? {};
   if (!isObject(stored)) throw new Error(`${formatPlace(field)} is not a map`);
   const figures = new Map(Object.entries(stored));
@@ -63,10 +68,10 @@ function totalOf(holder: KubeObject, field: Place, sums: Amounts): object {
 }
 
 /** Removes what goes with the last entry of the ledgers at `changed`, where that has gone. */
-export function clear(draft: Draft, { path, whenEmpty }: Shape, changed: readonly Place[]): void {
+export function clear(draft: Draft, { path, whenEmpty }: Shape, changed: readonly FieldPlace[]): void {
   if (!whenEmpty) return;
   const { holder } = draft;
-  const emptied = (pattern: PathPattern): Place[] =>
+  const emptied = (pattern: PathPattern): FieldPlace[] =>
     fieldsOf(holder, pattern, path, changed).flatMap(({ field, ledgers }) =>
       lengthOf(holder, ledgers) ? [] : [field],
     );
@@ -87,9 +92,9 @@ function fieldsOf(
   holder: KubeObject,
   pattern: PathPattern,
   path: PathPattern,
-  changed: readonly Place[],
-): { field: Place; ledgers: Place[] }[] {
-  const fieldOf = (place: Place): string => formatPlace(beside(pattern, place));
+  changed: readonly FieldPlace[],
+): { field: FieldPlace; ledgers: FieldPlace[] }[] {
+  const fieldOf = (place: FieldPlace): string => formatPlace(beside(pattern, place));
   const wanted = new Set(changed.map(fieldOf));
   return [...groupBy(placesOf(holder, path), fieldOf)]
     .filter(([field]) => wanted.has(field))
@@ -97,6 +102,6 @@ function fieldsOf(
 }
 
 /** What is neither a list nor a map may hold anything, so it doesn't count as empty. */
-function lengthOf(holder: KubeObject, ledgers: readonly Place[]): number {
+function lengthOf(holder: KubeObject, ledgers: readonly FieldPlace[]): number {
   return ledgers.reduce((sum, place) => sum + (entriesAt(holder, place)?.length ?? 1), 0);
 }

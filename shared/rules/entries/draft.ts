@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject, Resource } from '../../cluster/objects.js';
 import { type Operation, remove, set, setAll } from '../../cluster/patch.js';
 import { isBehindStatus } from '../../cluster/update.js';
-import { formatPlace, outermostList, type Place, valueAtPlace, withValueAt } from '../../format/path-pattern.js';
+import { formatPlace, outermostList, type FieldPlace, valueAtPlace, withValueAt } from '../../format/path-pattern.js';
 import { entriesAt, ledgerOf } from './ledger.js';
 
 /** The API server refuses a patch of more than 10,000 operations, and each removal moves the rest of a list. */
@@ -14,7 +14,7 @@ const MOST_OPERATIONS = 500;
  */
 export class Draft {
   #holder: KubeObject;
-  readonly #edits: { readonly place: Place; readonly operations: readonly Operation[] }[] = [];
+  readonly #edits: { readonly place: FieldPlace; readonly operations: readonly Operation[] }[] = [];
 
   constructor(
     private readonly original: KubeObject,
@@ -28,16 +28,16 @@ export class Draft {
     return this.#holder;
   }
 
-  set(place: Place, value: unknown): void {
+  set(place: FieldPlace, value: unknown): void {
     if (!isDeepStrictEqual(valueAtPlace(this.#holder, place), value))
       this.#edit(place, value, set(this.#holder, place, value));
   }
 
-  remove(place: Place): void {
+  remove(place: FieldPlace): void {
     if (valueAtPlace(this.#holder, place) !== undefined) this.#edit(place, undefined, [remove(place)]);
   }
 
-  removeEntries(place: Place, keys: ReadonlySet<number | string>): void {
+  removeEntries(place: FieldPlace, keys: ReadonlySet<number | string>): void {
     const entries = entriesAt(this.#holder, place) ?? [];
     const left = entries.filter(([key]) => !keys.has(key));
     // From the end, so that no removal shifts the index of another.
@@ -66,7 +66,7 @@ export class Draft {
     ];
   }
 
-  #edit(place: Place, value: unknown, operations: readonly Operation[]): void {
+  #edit(place: FieldPlace, value: unknown, operations: readonly Operation[]): void {
     if (isBehindStatus(this.resource, place) === this.status) this.#edits.push({ place, operations });
     this.#holder = withValueAt(this.#holder, place, value) as KubeObject;
   }

@@ -6,7 +6,7 @@ import {
   parsePathPattern,
   type PathPattern,
   patternOf,
-  type Place,
+  type FieldPlace,
   valueAtPlace,
 } from '../../format/path-pattern.js';
 import type { RemovedEntry } from '../../journal/record.js';
@@ -21,7 +21,7 @@ export function journaled(
   after: KubeObject,
 ): RemovedEntry {
   const { count, total, whenEmpty } = ledger;
-  const went = (field: Place): boolean =>
+  const went = (field: FieldPlace): boolean =>
     valueAtPlace(before, field) !== undefined && valueAtPlace(after, field) === undefined;
   const remove = (whenEmpty?.remove ?? []).filter((pattern) => went(beside(pattern, place))).map(formatPlace);
   const finalizers = (before.metadata.finalizers ?? []).filter((name) => !after.metadata.finalizers?.includes(name));
@@ -36,7 +36,7 @@ export function journaled(
 }
 
 /** The inverse, for the entry's ledger at `place`. */
-export function shapeOf({ count, total, whenEmpty }: RemovedEntry, place: Place): Shape {
+export function shapeOf({ count, total, whenEmpty }: RemovedEntry, place: FieldPlace): Shape {
   const parse = (text: string): PathPattern => parsePathPattern(text) ?? [text];
   return {
     path: patternOf(place),

@@ -6,7 +6,7 @@ import {
   formatPlace,
   parsePlace,
   type PathPattern,
-  type Place,
+  type FieldPlace,
   valueAtPlace,
 } from '../../format/path-pattern.js';
 import { groupBy } from '../../group-by.js';
@@ -15,7 +15,7 @@ import { nameOwner, refOfOwner } from '../owners.js';
 import { type Release, releaseOf, type UndoContext } from '../undo.js';
 import type { Shape } from './derived.js';
 import { shapeOf } from './journaled.js';
-import { entriesAt, type Entry } from './ledger.js';
+import { entriesAt, type LedgerEntry } from './ledger.js';
 import { OriginalOrder } from './order.js';
 import type { EntriesConfig, LedgerConfig } from './schema.js';
 import { Trail } from './trail.js';
@@ -36,7 +36,7 @@ interface Removal {
   readonly record: JournalRecord;
   readonly removed: readonly RemovedEntry[];
   /** In the holder as it was before that write. */
-  readonly place: Place;
+  readonly place: FieldPlace;
   readonly shape: Shape;
 }
 
@@ -92,7 +92,7 @@ export class LostEntries {
   }
 
   /** The holder's entries, with the absent ones back in their places. */
-  refilled(holder: KubeObject): Entry[] {
+  refilled(holder: KubeObject): LedgerEntry[] {
     return this.#order
       .of<Identified>(this.#entriesOf(holder), this.absentFrom(holder))
       .map(({ key, entry }) => [key, entry]);
@@ -106,7 +106,7 @@ export class LostEntries {
   }
 
   /** A controller may have written an entry anew, with other fields. So a list's entries are compared by their owners. */
-  #identify(holder: KubeObject, [key, entry]: Entry): Identified {
+  #identify(holder: KubeObject, [key, entry]: LedgerEntry): Identified {
     const named = nameOwner(this.config?.owner, holder, { entry, key, now: this.now });
     const owners = named.owners.map(refOfOwner);
     const identity =

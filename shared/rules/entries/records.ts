@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../cluster/objects.js';
 import { messageOf } from '../../errors.js';
-import { EACH, formatPlace, type Place, placesOf, valueAtPlace } from '../../format/path-pattern.js';
+import { EACH, formatPlace, type FieldPlace, placesOf, valueAtPlace } from '../../format/path-pattern.js';
 import type { HeldRecord } from '../decision.js';
 import { nameOwner, refOfOwner } from '../owners.js';
 import { entriesAt } from './ledger.js';
@@ -9,7 +9,7 @@ import type { LedgerConfig } from './schema.js';
 export interface EntryRecord extends HeldRecord {
   readonly ledger: LedgerConfig;
   /** Where the ledger lies: its path, with an index for each `[*]`. */
-  readonly place: Place;
+  readonly place: FieldPlace;
   readonly key: number | string;
   /** The UIDs that the entries of its ledger name. */
   readonly uids: ReadonlySet<string | undefined>;
@@ -22,7 +22,7 @@ export function recordsIn(holder: KubeObject, ledger: LedgerConfig, index: numbe
   const unreadable = (problem: string): EntryRecord[] => [
     { holder, ledger, place: [], key: '', uids: new Set(), readAt: now, id: path, owners: [], problem },
   ];
-  let places: Place[];
+  let places: FieldPlace[];
   try {
     places = placesOf(holder, ledger.path);
   } catch (error) {

@@ -4,7 +4,7 @@ import {
   EACH,
   outermostList,
   type PathPattern,
-  type Place,
+  type FieldPlace,
   valueAtPlace,
   withValueAt,
 } from '../../format/path-pattern.js';
@@ -26,7 +26,7 @@ export class Trail {
   /** `shapes` are all the ledgers that a release may have changed in those items. */
   constructor(
     holder: KubeObject,
-    place: Place,
+    place: FieldPlace,
     private readonly shapes: readonly Shape[],
   ) {
     this.#steps = place.map((step, depth) => {
@@ -43,7 +43,7 @@ export class Trail {
   }
 
   /** Undefined if an item on the way is gone, or can't be told from another. */
-  placeIn(holder: KubeObject): Place | undefined {
+  placeIn(holder: KubeObject): FieldPlace | undefined {
     const place: (string | number)[] = [];
     for (const step of this.#steps) {
       const next = typeof step === 'string' ? step : this.#indexIn(valueAtPlace(holder, place), place, step);
@@ -53,7 +53,7 @@ export class Trail {
     return place;
   }
 
-  #indexIn(list: unknown, at: Place, { index, listLength, likeness, name }: Landmark): number | undefined {
+  #indexIn(list: unknown, at: FieldPlace, { index, listLength, likeness, name }: Landmark): number | undefined {
     if (!Array.isArray(list)) return undefined;
     const where = (test: (item: unknown) => boolean): number[] =>
       list.flatMap((item, index) => (test(item) ? index : []));
@@ -64,7 +64,7 @@ export class Trail {
   }
 
   /** The item without the fields that a release changes. */
-  #likeness(item: unknown, list: Place): string {
+  #likeness(item: unknown, list: FieldPlace): string {
     if (!isObject(item)) return '';
     const inItem = (pattern: PathPattern): boolean =>
       pattern[list.length] === EACH && list.every((step, depth) => typeof step === 'number' || step === pattern[depth]);

@@ -4,7 +4,7 @@ import { type Operation, set } from '../../cluster/patch.js';
 import { update } from '../../cluster/update.js';
 import { FINALIZERS, recount } from './derived.js';
 import { Draft } from './draft.js';
-import { beside, type Place, valueAtPlace } from '../../format/path-pattern.js';
+import { beside, type FieldPlace, valueAtPlace } from '../../format/path-pattern.js';
 import { KEEP } from '../checks.js';
 import { releasedBy, type UndoContext, type Undone } from '../undo.js';
 import { ledgerOf } from './ledger.js';
@@ -86,7 +86,7 @@ function refill(draft: Draft, ledgers: readonly LostEntries[], now: number): Dra
 }
 
 /** A field that has been set anew since is left as it is. */
-function putBack(draft: Draft, { fields, finalizers }: Belongings, ledger: Place): void {
+function putBack(draft: Draft, { fields, finalizers }: Belongings, ledger: FieldPlace): void {
   for (const [pattern, value] of fields) {
     const field = beside(pattern, ledger);
     if (valueAtPlace(draft.holder, field) === undefined && value !== undefined) draft.set(field, value);
