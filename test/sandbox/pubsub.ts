@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path/posix';
 import { startChild } from './child.js';
 import { freePort, isListening, LOOPBACK } from './ports.js';
 import { findPubSubEmulator } from './programs.js';
@@ -21,6 +22,8 @@ export interface PubSub {
   publish(topic: string, data: unknown, attributes?: Record<string, string>): Promise<void>;
   /** Everything published since the last call. */
   pull(topic: string): Promise<Message[]>;
+  /** Deletes every subscription and topic. */
+  clear(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -64,6 +67,13 @@ export async function startPubSub(): Promise<PubSub | undefined> {
     project,
     topic,
     stop: child.stop,
+    async clear() {
+      for (const kind of ['subscriptions', 'topics']) {
+        const listed: { name: string }[] = (await call('GET', `${kind}?pageSize=10000`))[kind] ?? [];
+        for (const { name } of listed) await call('DELETE', `${kind}/${basename(name)}`);
+      }
+      topics.clear();
+    },
     async push(name, url, options) {
       const subscription = `subscriptions/${name}-${randomUUID()}`;
       await call('PUT', subscription, {

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, it } from 'vitest';
+import { checkpoint } from './checkpoint.js';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
+import { pool } from './pool.js';
 import {
   findControlPlane,
   findDebianTool,
@@ -76,11 +78,19 @@ export function use<T extends { stop(): Promise<void> }>(start: () => Promise<T>
   return handle;
 }
 
-export const useCluster = (options?: ClusterOptions): Cluster => use(() => startCluster(options));
+const borrowCluster = pool(async () => {
+  const server = await startCluster();
+  return { server, reset: await checkpoint(server.etcdUrl) };
+});
 
-export const usePubSub = (): PubSub =>
-  use(async () => {
-    const pubsub = await startPubSub();
-    if (!pubsub) throw new Error(`No Pub/Sub emulator: ${NEEDS.pubsub.advice}`);
-    return pubsub;
-  });
+/** A cluster that holds nothing of any other suite's. With no options it is a used one, which is far cheaper. */
+export const useCluster = (options?: ClusterOptions): Cluster =>
+  use(options ? () => startCluster(options) : borrowCluster);
+
+const borrowPubSub = pool(async () => {
+  const server = await startPubSub();
+  if (!server) throw new Error(`No Pub/Sub emulator: ${NEEDS.pubsub.advice}`);
+  return { server, reset: () => server.clear().then(() => true) };
+});
+
+export const usePubSub = (): PubSub => use(borrowPubSub);

@@ -1,21 +1,15 @@
-import { afterEach, expect, it, vi } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { withStatusLine } from '../../cli/render/progress.js';
-import { pluginHasTerminal } from '../../shared/cluster/exec-plugin.js';
-
-vi.mock('../../shared/cluster/exec-plugin.js', () => ({ pluginHasTerminal: vi.fn() }));
-vi.mock('../../cli/render/terminal.js', async (original) => ({ ...(await original()), isInteractive: () => true }));
-
-afterEach(() => {
-  vi.useRealTimers();
-  vi.restoreAllMocks();
-});
+import * as terminal from '../../cli/render/terminal.js';
+import * as execPlugin from '../../shared/cluster/exec-plugin.js';
 
 it("the status line leaves a login's prompt standing, and goes on after it", async () => {
   vi.useFakeTimers();
+  vi.spyOn(terminal, 'isInteractive').mockReturnValue(true);
   const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   const linesWhile = (prompting: boolean) => {
     write.mockClear();
-    vi.mocked(pluginHasTerminal).mockReturnValue(prompting);
+    vi.spyOn(execPlugin, 'pluginHasTerminal').mockReturnValue(prompting);
     vi.advanceTimersByTime(2000);
     return write.mock.calls.length;
   };
