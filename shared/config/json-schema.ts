@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { isObject, type JsonObject } from '../format/json.js';
 import { valueAt } from '../format/path.js';
 import { LIMITS } from '../limits.js';
+import { DANGEROUS_KINDS } from '../rules/dangers/kinds.js';
 import { ruleSchema } from '../rules/registry.js';
+import { given, saysDangerous } from '../rules/schema.js';
 import { presetNames, withPreset } from './presets.js';
 import { schema } from './schema.js';
 
@@ -20,8 +22,17 @@ export function configJsonSchema(): JsonObject {
     const { anyOf, properties, required, ...rest } = over(preset, type) as Required<z.core.JSONSchema.ObjectSchema>;
     return { ...rest, properties: { ...properties, preset: { const: name } }, required: ['preset', ...required] };
   });
-  const rules = { type: 'array', maxItems: LIMITS.rules, items: { anyOf: [...whole, ...overriding] } };
+  const rule = { type: 'object', anyOf: [...whole, ...overriding], if: holdsDangerousKind(), then: saysDangerous };
+  const rules = { type: 'array', maxItems: LIMITS.rules, items: rule };
   return { ...root, $schema, title: 'kube-reclaim configuration', properties: { ...root.properties, rules } };
+}
+
+function holdsDangerousKind(): object {
+  const holders = DANGEROUS_KINDS.flatMap(({ kinds }) => kinds).map(({ group, kind }) => ({
+    properties: { group: { enum: group ? [group] : ['', 'core'] }, kind: { enum: [kind, '*'] } },
+    required: group ? ['group', 'kind'] : ['kind'],
+  }));
+  return given({ holder: { type: 'object', anyOf: holders } });
 }
 
 /** Maps merge over a preset's, so no key that the preset has is required. Lists replace, so their items stay whole. */

@@ -5,6 +5,8 @@ import { ConfigError, messageOf } from '../errors.js';
 import { isObject, type JsonObject } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import { LIMITS } from '../limits.js';
+import type * as z from 'zod';
+import { settle } from '../rules/waiting.js';
 import { brake } from '../rules/schema.js';
 import { readDocument, TOO_LARGE } from './document.js';
 import { expressionsIn } from './expressions.js';
@@ -69,8 +71,9 @@ function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: Prob
   if (problems.length === 0) {
     // Compiling a schema pays only if it is used often, and this one is used once, during a cold start.
     const result = schema.safeParse({ ...value, rules }, { reportInput: true, jitless: true });
-    problems = result.success ? enforceVersion(result.data) : problemsOf(result.error.issues);
-    if (result.success && problems.length === 0) return withOrigins(result.data, value.mode, rules);
+    const config = result.success ? withOrigins(result.data, value.mode, rules) : undefined;
+    problems = config ? enforceVersion(config) : problemsOf(result.error?.issues ?? []);
+    if (config && problems.length === 0) return config;
   }
   const lines = problems.slice(0, MOST_PROBLEMS).map((problem) => placeOf(problem) + formatProblem(problem));
   if (problems.length > MOST_PROBLEMS) lines.push(`and ${problems.length - MOST_PROBLEMS} more`);
@@ -100,12 +103,12 @@ function enforceVersion(config: Config): Problem[] {
 }
 
 /** Adds what only the document shows: what its author wrote, as opposed to a default or a preset. */
-function withOrigins(config: Config, mode: unknown, rules: unknown): Config {
+function withOrigins(config: z.output<typeof schema>, mode: unknown, rules: unknown): Config {
   return {
     ...config,
     ...(mode === 'dry-run' && { saysDryRun: true }),
     rules: config.rules.map((rule, index) =>
-      rule.preset ? { ...rule, fromPreset: keysAsInPreset(rule.preset, (rules as JsonObject[])[index] ?? {}) } : rule,
+      settle(rule, rule.preset ? keysAsInPreset(rule.preset, (rules as JsonObject[])[index] ?? {}) : []),
     ),
   };
 }

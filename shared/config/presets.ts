@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
+import { BOOL } from '../cel/cel.js';
 import { isObject, type JsonObject } from '../format/json.js';
 import { valueAt } from '../format/path.js';
+import { expression } from './fields.js';
 
 // Once bundled, this code lies in chunks/, one level below the presets.
 const FOLDER = new URL(import.meta.url.endsWith('.ts') ? 'presets/' : '../presets/', import.meta.url);
@@ -16,16 +18,40 @@ export function presetNames(): string[] {
   return [...new Set([...DEFAULT_PRESETS, ...files.map((file) => file.replace(/\.yaml$/, '')).sort()])];
 }
 
+function readPreset(name: string): JsonObject {
+  return parse(readFileSync(new URL(`${name}.yaml`, FOLDER), 'utf8')) as JsonObject;
+}
+
 /** Lays a rule over the preset that it names, which must be one of `presetNames()`. */
-export function withPreset(name: string, overrides: unknown): unknown {
-  return merge(parse(readFileSync(new URL(`${name}.yaml`, FOLDER), 'utf8')), overrides);
+export function withPreset(name: string, overrides: JsonObject): JsonObject {
+  const preset = readPreset(name);
+  const rule = merge(merge(preset, overrides), narrowed(preset, overrides)) as JsonObject;
+  // A preset answers for the danger of its own kind only.
+  return hasSameHolder(rule, preset) ? rule : { ...rule, dangerous: overrides.dangerous ?? false };
 }
 
 /** The keys that a rule has just as its preset does. None if it is about another kind, where they may mean something else. */
 export function keysAsInPreset(name: string, rule: JsonObject): string[] {
-  const preset = withPreset(name, {}) as JsonObject;
-  const isSame = (...path: string[]): boolean => isDeepStrictEqual(valueAt(rule, path), valueAt(preset, path));
-  return isSame('holder', 'group') && isSame('holder', 'kind') ? Object.keys(preset).filter((key) => isSame(key)) : [];
+  const preset = readPreset(name);
+  return hasSameHolder(rule, preset) ? Object.keys(preset).filter((key) => isDeepStrictEqual(rule[key], preset[key])) : [];
+}
+
+function hasSameHolder(rule: JsonObject, preset: JsonObject): boolean {
+  return ['group', 'kind'].every((key) => (valueAt(rule, ['holder', key]) ?? '') === (valueAt(preset, ['holder', key]) ?? ''));
+}
+
+/** A preset's `when` and selector keep it from live records, so a user's are added to them. */
+function narrowed(preset: JsonObject, overrides: JsonObject): JsonObject {
+  const selectors = [preset, overrides].map((rule) => valueAt(rule, ['holder', 'labelSelector']));
+  const conditions = [preset.when, overrides.when];
+  // One that doesn't compile by itself is left for the schema to refuse: "a) || (b" would compile between parentheses.
+  const isCondition = (text: unknown): text is string => expression(BOOL, 'self').safeParse(text).success;
+  return {
+    ...(selectors.every((text) => typeof text === 'string') && {
+      holder: { labelSelector: selectors.filter((text) => text.trim()).join(',') },
+    }),
+    ...(overrides.when !== undefined && conditions.every(isCondition) && { when: conditions.map((text) => `(${text}\n)`).join(' && ') }),
+  };
 }
 
 /** Maps merge; lists and everything else replace. */

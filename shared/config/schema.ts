@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ruleSchema } from '../rules/registry.js';
+import { type RuleConfig, ruleSchema } from '../rules/registry.js';
 import { brake } from '../rules/schema.js';
 import { cluster } from './clusters.js';
 import { duration, mode } from './fields.js';
@@ -60,7 +60,8 @@ export const schema = z
   })
   .meta({ if: { properties: { mode: { const: 'enforce' } }, required: ['mode'] }, then: { required: ['journal'] } });
 
-export type Config = z.output<typeof schema> & {
+export type Config = Omit<z.output<typeof schema>, 'rules'> & {
+  readonly rules: RuleConfig[];
   /** `mode: dry-run` is written out, and not just the default. */
   readonly saysDryRun?: boolean;
 };

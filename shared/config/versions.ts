@@ -1,5 +1,4 @@
 import { ConfigError } from '../errors.js';
-import { harmOf } from '../rules/registry.js';
 import type { CommonConfig } from '../rules/schema.js';
 import { expressionsIn } from './expressions.js';
 import type { Problem } from './issues.js';
@@ -9,7 +8,6 @@ import type { Config } from './schema.js';
 const VERSION_2 = {
   unprovenMapping: 'holds what is due under it',
   applyInDryRun: 'refuses that',
-  harmfulRule: 'refuses the rule without it',
   systemHolder: 'keeps them',
   unvouchedForce: 'ignores it',
   javascriptPattern: 'refuses it',
@@ -32,12 +30,7 @@ export interface Objection extends Problem {
 
 /** What version 2 refuses in a rule. The paths start at the rule. */
 export function objectionsTo(rule: CommonConfig): Objection[] {
-  const harm = rule.dangerous ? undefined : harmOf(rule);
   const objections: Objection[] = [];
-  if (harm) {
-    const message = `${harm}; say dangerous: true if you mean it`;
-    objections.push({ difference: 'harmfulRule', path: ['holder', 'kind'], message });
-  }
   for (const { path, expression } of expressionsIn(rule)) {
     const { javascriptOnly, computedJavascript } = expression.patterns;
     const patterns = javascriptOnly.map((pattern) => `the pattern ${JSON.stringify(pattern)}`);

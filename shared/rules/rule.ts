@@ -8,20 +8,18 @@ import type { Action, RemovedEntry } from '../journal/record.js';
 import type { Decision, HeldRecord } from './decision.js';
 import type { Interest } from './interest.js';
 import type { Standing } from './owners.js';
-import type { CommonConfig } from './schema.js';
+import type { CommonConfig, Settled, WrittenConfig } from './schema.js';
 import type { UndoContext, Undone } from './undo.js';
 
 /** What a folder under `rules/` exports, and `registry.ts` lists. */
-export interface RuleType<S extends z.ZodType<CommonConfig & { type: string }>> {
+export interface RuleType<S extends z.ZodType<WrittenConfig & { type: string }>> {
   readonly schema: S;
   /** What the journal calls its write. */
   readonly action: Action;
   /** `siblings` are all the config's rules of this type, this one included. */
-  build(config: z.output<S>, siblings: readonly z.output<S>[]): Rule;
-  /** The harm that a mistake in this rule could do to the cluster itself. Config version 2 then wants `dangerous`. */
-  harm?(config: z.output<S>): string | undefined;
+  build(config: Settled<z.output<S>>, siblings: readonly Settled<z.output<S>>[]): Rule;
   /** Puts back what one holder lost. Where nothing can, this is what to call the loss, as in "2 corrected totals". */
-  readonly undo: ((context: UndoContext, configs: readonly z.output<S>[]) => Promise<Undone[]>) | string;
+  readonly undo: ((context: UndoContext, configs: readonly Settled<z.output<S>>[]) => Promise<Undone[]>) | string;
 }
 
 /** One configured rule. The engine owns everything else: scope, brake, dry run, journal, conflicts and report. */

@@ -1,48 +1,14 @@
 import * as z from 'zod';
-import { formatKind, type GroupKind, parseKind, SECRET } from '../cluster/names.js';
+import { SECRET } from '../cluster/names.js';
 import * as field from '../config/fields.js';
 import { BOOL, type Expression } from '../cel/cel.js';
 
-/** Deleting one of these takes data or workloads along, which no journal can bring back. */
-const PERILOUS_HOLDERS = new Set([
-  'Namespace',
-  'Node',
-  'PersistentVolume',
-  'PersistentVolumeClaim',
-  'CustomResourceDefinition.apiextensions.k8s.io',
-]);
-
-export function isPerilous(kind: GroupKind): boolean {
-  return PERILOUS_HOLDERS.has(formatKind(kind));
-}
-
-/** The cluster's own machinery: without one of these, requests fail, go unchecked or lose their rights. */
-const MACHINERY = new Set([
-  'APIService.apiregistration.k8s.io',
-  'MutatingWebhookConfiguration.admissionregistration.k8s.io',
-  'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
-  'VolumeAttachment.storage.k8s.io',
-  ...['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
-]);
-
-export function isMachinery(kind: GroupKind): boolean {
-  return MACHINERY.has(formatKind(kind));
-}
+/** The refusal of a rule that could do this harm. It completes "A mistake would …". */
+export const needsDangerous = (harm: string): string => `a mistake would ${harm}; say dangerous: true if you mean it`;
 
 // A refinement leaves no trace in the JSON Schema, so these say the same to an editor.
 export const given = (properties: object): object => ({ properties, required: Object.keys(properties) });
 export const saysDangerous = given({ dangerous: { const: true } });
-export const holdsPerilous = {
-  anyOf: Array.from(PERILOUS_HOLDERS, parseKind).map(({ group, kind }) =>
-    given({
-      holder: {
-        type: 'object',
-        properties: { group: { enum: group ? [group] : ['', 'core'] }, kind: { const: kind } },
-        required: group ? ['group', 'kind'] : ['kind'],
-      },
-    }),
-  ),
-};
 
 export const NO_SECRETS = 'may not read Secrets';
 export const namesSecrets = {
@@ -80,27 +46,28 @@ export interface OwnerConfig {
   readonly goneWhen?: Expression<boolean> | undefined;
 }
 
-export const confirmAfter = field.duration.refine((ms) => ms <= 60_000, 'may be 60s at most');
 export const releaseSuperseded = z
   .boolean()
   .default(false)
   .describe("Release a record once another has the namesake's UID.");
 
 export const brake = z.strictObject({
-  count: z.int().min(0).default(100),
+  count: z.int().min(0).optional().describe('Default: 10 for a rule that uses the memory, else 100.'),
   percent: z.number().min(0).max(100).default(50),
 });
 
+const noGrace = field.duration.refine((ms) => ms === 0, 'only a claim rule has a grace; use confirmAfter').optional();
+
 export const commonFields = {
   name: z.string().regex(/^[A-Za-z0-9][\w.-]{0,62}$/, 'expected a short name of letters, digits, ".", "_" and "-"'),
-  preset: z.string().optional().describe('Start from this preset. Other fields override it, and maps merge.'),
+  preset: z.string().optional().describe('Start from this preset. Maps merge over it, and when and labelSelector narrow it.'),
   holder: z.strictObject({ ...field.groupKind, labelSelector: z.string().optional() }),
   when: field.expression(BOOL, 'self').optional().describe('CEL on self. Holders for which it is false are ignored.'),
   namespaces: field.nameFilter.optional(),
   brake: brake.prefault({}),
-  grace: z.strictObject({ byName: field.duration.prefault('5m'), byUid: field.duration.prefault('1m') }).prefault({}),
+  grace: z.strictObject({ byName: noGrace, byUid: noGrace }).optional(),
   ownerKinds: z.array(field.qualifiedKind).optional().describe('Records of other owners are kept.'),
-  confirmAfter: confirmAfter.prefault('0s').describe('Absence must be seen twice, this far apart.'),
+  confirmAfter: field.duration.optional().describe('How long the owners must have been missing. Default: 10m.'),
   lookup: z
     .strictObject({
       sameNamespace: z.boolean().optional().describe("Holders lie in their owners' namespace."),
@@ -110,11 +77,24 @@ export const commonFields = {
     .describe('How an event narrows its search for holders. Sweeps ignore it.'),
   mode: field.mode.optional().describe('dry-run here holds whatever the caller or the top-level mode says.'),
   dangerous: z.boolean().default(false),
-  trusted: z.boolean().default(false).describe('Release even if no record names an object that exists.'),
+  trusted: z.boolean().optional().describe('Release records that were never seen in use, too.'),
+  risk: z.string().optional().describe('What a wrong release would cost. The scan shows it.'),
+};
+
+/** A rule as the schema leaves it. */
+export type WrittenConfig = z.output<z.ZodObject<Omit<typeof commonFields, 'grace'>>>;
+
+/** A rule as the loader leaves it. */
+export type Settled<T> = T & {
+  /** The keys that are as the rule's preset has them. */
+  readonly fromPreset: readonly string[];
+  readonly confirmAfter: number;
+  readonly brake: { readonly count: number };
+  /** Safety rule 18 applies: unattended, a record is released only if it was once seen in use. */
+  readonly mustBeSeenLive: boolean;
+  /** The rule uses the memory, for that or for a long wait. */
+  readonly remembers: boolean;
 };
 
 /** What every rule's config has. Code outside a type's folder sees no more than this. */
-export type CommonConfig = z.output<z.ZodObject<typeof commonFields>> & {
-  /** The keys that are as the rule's preset has them. */
-  readonly fromPreset?: readonly string[];
-};
+export type CommonConfig = Settled<WrittenConfig>;

@@ -2,6 +2,9 @@
 name: dead-apiservices
 type: claim
 dangerous: true
+risk: >-
+  If the extension stored objects and comes back, namespaces may have been deleted without them. Its API is gone until
+  the APIService is applied again.
 
 holder: { group: apiregistration.k8s.io, kind: APIService }
 # One without a Service is local: the API server itself serves it. The hour is for an extension that is being reinstalled.

@@ -1,8 +1,13 @@
 # Drops a DRA ResourceClaim's reservations for pods that are gone, finished or replaced.
 name: dra-reservations
 type: entries
+risk: >-
+  The device may be given to another pod at once. If the old pod's node is only cut off, both may then use it.
 
 holder: { group: resource.k8s.io, kind: ResourceClaim }
+
+# A pod's UID never returns, so the wait is only to give Kubernetes' controller its turn.
+confirmAfter: 5s
 
 ledgers:
   - path: status.reservedFor

@@ -1,6 +1,8 @@
 # Corrects the subtree totals of HNC's HierarchicalResourceQuotas.
 name: hnc-quota
 type: rollup
+risk: >-
+  A running HNC writes its own figure back, and enforces what it has in memory. Only a restart changes that.
 
 holder: { group: hnc.x-k8s.io, kind: HierarchicalResourceQuota }
 # A fork of HNC has scoped quotas, which total other ResourceQuotas than the ones below.

@@ -1,6 +1,8 @@
 # Frees the terminating pods that wait to be counted by a Job which no longer exists.
 name: job-pods
 type: finalizer
+risk: >-
+  The pod vanishes with its logs. No Job is left that could miss it.
 
 holder: { kind: Pod }
 finalizer: batch.kubernetes.io/job-tracking
@@ -10,6 +12,8 @@ when: >-
     controllers.all(r, r.kind == "Job" && r.apiVersion.startsWith("batch/")) &&
     (self.metadata.?ownerReferences.orValue([]).exists(r, r.kind == "Job" && r.apiVersion.startsWith("batch/")) ||
       ["batch.kubernetes.io/job-name", "job-name"].exists(label, label in self.metadata.?labels.orValue({}))))
+# A Job's UID never returns.
+confirmAfter: 0s
 
 owner:
   group: batch

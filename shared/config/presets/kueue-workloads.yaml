@@ -1,14 +1,22 @@
 # Deletes the Kueue Workloads that hold quota for a Job which is gone, once no pod of that Job runs.
 name: kueue-workloads
 type: claim
+risk: >-
+  Its quota goes to the next Workload in the queue at once, and an undo would not take that back.
 
-holder: { group: kueue.x-k8s.io, kind: Workload, labelSelector: kueue.x-k8s.io/job-uid }
+# MultiKueue's copy on a worker cluster has the UID of a Job in the manager cluster, and no ownerReference.
+holder:
+  group: kueue.x-k8s.io
+  kind: Workload
+  labelSelector: kueue.x-k8s.io/job-uid,!kueue.x-k8s.io/multikueue-origin
 # Workloads of every kind carry that label. Once orphaned, only the start of the name tells which kind it was.
 when: >-
   size(self.metadata.?ownerReferences.orValue([])) > 0
     ? self.metadata.ownerReferences.all(r, r.kind == "Job" && r.apiVersion.startsWith("batch/"))
     : self.metadata.name.startsWith("job-")
 ownerKinds: [Job.batch, Pod]
+# The garbage collector gets its turn first, however long its backlog.
+confirmAfter: 10m
 
 # By UID: the Job's name may have been cut short in the Workload's.
 usedBy:

@@ -1,6 +1,8 @@
 # Releases the Milo ResourceClaims of objects that no longer exist.
 name: milo-quota
 type: claim
+risk: >-
+  An owner that is made again at that very moment is not charged until its claim has been put back.
 
 # Milo treats a claim as its own only when both markers match. Services make claims without them, and such a claim
 # can name an owner in another control plane, which would seem gone.
@@ -19,6 +21,8 @@ owner:
 # Milo adds the ownerReference only after it has seen the owner stored, so a claim with one need not wait.
 grace: { byUid: 0s }
 releaseSuperseded: true
+# An owner that comes back is given a new claim.
+confirmAfter: 0s
 
 lookup:
   fields: { kind: spec.resourceRef.kind, namespace: spec.resourceRef.namespace, name: spec.resourceRef.name }

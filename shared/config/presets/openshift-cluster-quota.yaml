@@ -1,8 +1,13 @@
 # Removes deleted namespaces from an OpenShift ClusterResourceQuota, each with its share of the total.
 name: openshift-cluster-quota
 type: entries
+risk: >-
+  The other namespaces may use up the freed share at once.
 
 holder: { group: quota.openshift.io, kind: ClusterResourceQuota }
+
+# A namespace that comes back is given a new entry.
+confirmAfter: 5s
 
 ledgers:
   - path: status.namespaces

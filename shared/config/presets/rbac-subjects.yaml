@@ -2,8 +2,14 @@
 name: rbac-subjects
 type: entries
 dangerous: true
+risk: >-
+  An account that is yet to be made, or that a tool such as Flux only impersonates, loses the grant.
 
-holder: { group: rbac.authorization.k8s.io, kind: RoleBinding }
+# A grant may be for an account that is yet to come, or that is only impersonated.
+trusted: false
+
+# HNC refuses every edit of its copies, and updates them when their source changes.
+holder: { group: rbac.authorization.k8s.io, kind: RoleBinding, labelSelector: '!hnc.x-k8s.io/inherited-from' }
 # The API server writes these back when it starts, and their accounts are made only once they are needed.
 when: '!self.metadata.name.startsWith("system:")'
 

@@ -1,10 +1,13 @@
 # Removes the entries of deleted objects from a ResourceBundleState's status, in ONAP's shape and in EMCO's.
 name: resource-bundle-state
 type: entries
+risk: >-
+  Only the status changes. The monitor lists an object again when that is made or changed.
 
 holder: { group: k8splugin.io, kind: ResourceBundleState }
 
-# The monitor lists only objects that it has seen, so an entry never comes before its owner.
+# The monitor lists only objects that it has seen, so an entry never comes before its owner, and one that comes
+# back is listed anew.
 confirmAfter: 0s
 lookup: { sameNamespace: true }
 

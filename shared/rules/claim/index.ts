@@ -1,10 +1,10 @@
+import { sameKind } from '../../cluster/names.js';
 import { finalizersOf, isTerminating, type KubeObject, ownerReferencesOf } from '../../cluster/objects.js';
 import { plural } from '../../wording.js';
 import { decide } from '../checks.js';
 import { ownerInterests } from '../interest.js';
 import { crossesNamespaces, nameOwner, perhapsSuperseded, type Standing, supersede } from '../owners.js';
 import type { Effect, Rule, RuleType } from '../rule.js';
-import { isMachinery } from '../schema.js';
 import { userInterests, readOwnersAndUsers, userNeeds } from '../users.js';
 import { bucketsOf } from './buckets.js';
 import { claimChecks } from './checks.js';
@@ -19,10 +19,6 @@ export const claim: RuleType<typeof claimSchema> = {
   schema: claimSchema,
   action: 'delete',
   build,
-  harm: ({ holder }) =>
-    isMachinery(holder)
-      ? `a claim rule deletes its holders, and the cluster depends on each ${holder.kind}`
-      : undefined,
   undo: undoClaim,
 };
 
@@ -42,7 +38,8 @@ function build(config: ClaimConfig): Rule {
 
     records(holder, now) {
       const { owners, problem } = nameOwner(config.owner, holder, { now });
-      return [{ holder, id: 'claim', owners: [...ownerReferencesOf(holder), ...owners], problem }];
+      const references = ownerReferencesOf(holder).filter((owner) => !config.ignoreOwners.some((kind) => sameKind(kind, owner)));
+      return [{ holder, id: 'claim', owners: [...references, ...owners], problem }];
     },
 
     standings: (records, context) => readOwnersAndUsers(config, records, context),

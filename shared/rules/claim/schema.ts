@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
 import { LIST, STRING } from '../../cel/cel.js';
-import { commonFields, holdsPerilous, isPerilous, ownerShape, releaseSuperseded, saysDangerous } from '../schema.js';
+import { commonFields, ownerShape, releaseSuperseded, type Settled } from '../schema.js';
 import { usedBy } from '../users.js';
 
 const buckets = z.strictObject({
@@ -19,18 +19,15 @@ export const claimSchema = z
     type: z.literal('claim'),
     owner: ownerShape('self').optional(),
     usedBy,
+    ignoreOwners: z.array(field.qualifiedKind).default([]).describe("Kinds whose ownerReferences don't keep a claim."),
+    grace: z.strictObject({ byName: field.duration.prefault('5m'), byUid: field.duration.prefault('1m') }).prefault({}),
     releaseSuperseded,
     buckets: buckets.optional().describe('Objects that total the claims. They are shown and never written.'),
     policies: z
       .strictObject({ ...field.groupKind, ownerKind: field.expression(STRING, 'self') })
       .optional()
       .describe('Objects that each name, as Kind.group, an owner kind that claims may come to have.'),
-  })
-  .refine((rule) => rule.dangerous || !isPerilous(rule.holder), {
-    path: ['holder', 'kind'],
-    error: 'a claim rule deletes its holders, and deleting this kind destroys data; say dangerous: true if you mean it',
-  })
-  .meta({ if: holdsPerilous, then: saysDangerous });
+  });
 
-export type ClaimConfig = z.output<typeof claimSchema>;
+export type ClaimConfig = Settled<z.output<typeof claimSchema>>;
 export type BucketsConfig = z.output<typeof buckets>;

@@ -1,7 +1,7 @@
 import { Evidence } from '../../cluster/evidence.js';
 import { hasCode, isTransient } from '../../cluster/fault.js';
-import { formatRef } from '../../cluster/names.js';
-import { isTerminating, recreatable } from '../../cluster/objects.js';
+import { formatRef, sameKind } from '../../cluster/names.js';
+import { isTerminating, ownerReferencesOf, recreatable } from '../../cluster/objects.js';
 import { messageOf } from '../../errors.js';
 import { amend, type Decision } from '../decision.js';
 import { type Standing, wasSeen } from '../owners.js';
@@ -15,7 +15,7 @@ import type { ClaimConfig } from './schema.js';
  */
 export async function lookAgain(
   rule: Rule,
-  { releaseSuperseded }: ClaimConfig,
+  { releaseSuperseded, ignoreOwners }: ClaimConfig,
   deleted: readonly Decision[],
   context: VerifyContext,
 ): Promise<Decision[]> {
@@ -32,7 +32,11 @@ export async function lookAgain(
   return Promise.all(
     looks.map(async ({ decision, owners }) => {
       const uncovered = owners.find((standing) => isBack(standing) && !claimed?.has(standing.uid));
-      if (uncovered) return putBack(decision, uncovered, new Set(owners.filter(isBack).map(({ uid }) => uid)), context);
+      if (uncovered) {
+        const references = ownerReferencesOf(decision.record.holder);
+        const ignored = references.filter((owner) => ignoreOwners.some((kind) => sameKind(kind, owner)));
+        return putBack(decision, uncovered, new Set([...owners.filter(isBack), ...ignored].map(({ uid }) => uid)), context);
+      }
       const unread = owners.find(({ state }) => state === 'unknown');
       if (!unread || decision.outcome === 'failed') return decision;
       const remark = `the claim was deleted, but the second look failed: ${unread.detail}`;

@@ -1,4 +1,4 @@
-import { coversKind, type GroupKind, parseKind } from '../../cluster/names.js';
+import { coversKind, type GroupKind, parseKind, sameKind } from '../../cluster/names.js';
 
 export interface DangerousKind {
   readonly kinds: readonly GroupKind[];
@@ -65,12 +65,17 @@ export function takesDataAlong(kind: GroupKind): boolean {
 export interface IndexedList {
   readonly kinds: readonly GroupKind[];
   readonly path: string;
+  /** Completes "Its positions stand for …". */
   readonly indexedBy: string;
 }
 
 const IPAM_BLOCKS = named('IPAMBlock.crd.projectcalico.org', 'IPAMBlock.projectcalico.org');
 
-export const INDEXED_LISTS: readonly IndexedList[] = [
-  { kinds: IPAM_BLOCKS, path: 'spec.attributes', indexedBy: 'spec.allocations' },
+const INDEXED_LISTS: readonly IndexedList[] = [
+  { kinds: IPAM_BLOCKS, path: 'spec.attributes', indexedBy: 'the numbers in spec.allocations' },
   { kinds: IPAM_BLOCKS, path: 'spec.allocations', indexedBy: "the block's addresses" },
 ];
+
+export function indexedListAt(kind: GroupKind, path: string): IndexedList | undefined {
+  return INDEXED_LISTS.find((list) => list.path === path && list.kinds.some((other) => sameKind(kind, other)));
+}

@@ -5,7 +5,6 @@ import { allOwnersGone, decide, notMarkedKeep } from '../checks.js';
 import { ownerInterests } from '../interest.js';
 import { crossesNamespaces, readOwners, supersede } from '../owners.js';
 import type { Rule, RuleType } from '../rule.js';
-import { isMachinery, isPerilous } from '../schema.js';
 import { type EntryRecord, hasLedger, recordsIn } from './records.js';
 import { type EntriesConfig, entriesSchema } from './schema.js';
 import { undoEntries } from './undo.js';
@@ -18,10 +17,6 @@ export const entries: RuleType<typeof entriesSchema> = {
   schema: entriesSchema,
   action: 'removeEntries',
   build,
-  harm: ({ holder }) =>
-    isPerilous(holder) || isMachinery(holder)
-      ? `an entries rule removes fields, and the cluster acts on those of a ${holder.kind}`
-      : undefined,
   undo: undoEntries,
 };
 

@@ -1,9 +1,12 @@
 import * as z from 'zod';
+import type { GroupKind } from '../../cluster/names.js';
 import * as field from '../../config/fields.js';
 import { BOOL, MAP } from '../../cel/cel.js';
-import { EACH, type PathPattern, sharesLists } from '../../format/path-pattern.js';
+import { EACH, formatPlace, type PathPattern, sharesLists } from '../../format/path-pattern.js';
 import { isWithin } from '../../format/path.js';
-import { commonFields, confirmAfter, ownerShape, releaseSuperseded } from '../schema.js';
+import { guardingFinalizer } from '../dangers/finalizers.js';
+import { indexedListAt } from '../dangers/kinds.js';
+import { commonFields, needsDangerous, ownerShape, releaseSuperseded, type Settled } from '../schema.js';
 
 export const ENTRY_VARIABLES = ['self', 'entry', 'key'];
 
@@ -37,17 +40,25 @@ export const entriesSchema = z
     type: z.literal('entries'),
     ledgers: z.array(ledger).min(1),
     releaseSuperseded,
-    confirmAfter: confirmAfter.prefault('5s'),
   })
   .refine(({ ledgers }) => !ledgers.some((a) => ledgers.some((b) => a !== b && isWithin(a.path, b.path))), {
     path: ['ledgers'],
     error: 'two ledgers have the same path, or one lies inside another',
   })
-  .superRefine(({ ledgers }, context) => {
+  .superRefine(({ holder, ledgers, dangerous }, context) => {
     for (const [index, one] of ledgers.entries())
-      for (const [keys, message] of flawsOf(one, ledgers))
+      for (const [keys, message] of [...flawsOf(one, ledgers), ...(dangerous ? [] : dangersOf(holder, one))])
         context.addIssue({ code: 'custom', path: ['ledgers', index, ...keys], message });
   });
+
+function* dangersOf(holder: GroupKind, { path, whenEmpty }: LedgerConfig): Generator<[PropertyKey[], string]> {
+  const list = indexedListAt(holder, formatPlace(path));
+  if (list) yield [['path'], needsDangerous(`shift all later items, whose positions stand for ${list.indexedBy}`)];
+  for (const [index, name] of whenEmpty?.finalizers?.entries() ?? []) {
+    const guard = guardingFinalizer(name);
+    if (guard?.stake === 'data') yield [['whenEmpty', 'finalizers', index], needsDangerous(`stop guarding ${guard.guards}`)];
+  }
+}
 
 /** What is wrong with the fields that a ledger's write changes along with it, each with the keys that lead there. */
 function* flawsOf(own: LedgerConfig, all: readonly LedgerConfig[]): Generator<[PropertyKey[], string]> {
@@ -77,5 +88,5 @@ function* flawsOf(own: LedgerConfig, all: readonly LedgerConfig[]): Generator<[P
   }
 }
 
-export type EntriesConfig = z.output<typeof entriesSchema>;
+export type EntriesConfig = Settled<z.output<typeof entriesSchema>>;
 export type LedgerConfig = z.output<typeof ledger>;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import * as field from '../../config/fields.js';
-import { commonFields, given, ownerShape, saysDangerous } from '../schema.js';
+import { commonFields, given, needsDangerous, ownerShape, saysDangerous, type Settled } from '../schema.js';
 import { KIND_NAME, EVERY_KIND } from '../../cluster/names.js';
+import { guardingFinalizer } from '../dangers/finalizers.js';
 import { usedBy } from '../users.js';
 
 const pattern = z
@@ -38,8 +39,12 @@ export const finalizerSchema = z
     error:
       'with neither owner nor releaseFirst, and no usedBy, a slow controller loses its finalizer; say dangerous: true if you mean it',
   })
+  .superRefine(({ finalizer, dangerous }, context) => {
+    for (const guard of dangerous ? [] : [finalizer].flat().flatMap((name) => guardingFinalizer(name) ?? []))
+      context.addIssue({ code: 'custom', path: ['finalizer'], message: needsDangerous(`stop guarding ${guard.guards}`) });
+  })
   .meta({
     anyOf: [{ required: ['owner'] }, { required: ['usedBy'] }, given({ releaseFirst: { const: true } }), saysDangerous],
   });
 
-export type FinalizerConfig = z.output<typeof finalizerSchema>;
+export type FinalizerConfig = Settled<z.output<typeof finalizerSchema>>;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import * as field from '../../config/fields.js';
 import { BOOL, STRING } from '../../cel/cel.js';
 import { ladderFields, totalFields } from '../correction/schema.js';
-import { commonFields } from '../schema.js';
+import { commonFields, type Settled } from '../schema.js';
 
 export const rollupSchema = z.strictObject({
   ...commonFields,
@@ -27,4 +27,4 @@ export const rollupSchema = z.strictObject({
   ...ladderFields,
 });
 
-export type RollupConfig = z.output<typeof rollupSchema>;
+export type RollupConfig = Settled<z.output<typeof rollupSchema>>;

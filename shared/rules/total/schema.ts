@@ -3,7 +3,7 @@ import * as field from '../../config/fields.js';
 import { MAP } from '../../cel/cel.js';
 import { ladderFields, totalFields } from '../correction/schema.js';
 import { joinFields, refusingSecrets } from '../join.js';
-import { commonFields, confirmAfter } from '../schema.js';
+import { commonFields, type Settled } from '../schema.js';
 
 export const totalSchema = z.strictObject({
   ...commonFields,
@@ -19,8 +19,8 @@ export const totalSchema = z.strictObject({
         .describe("Also hear members' updates and patches, and not only their deletions."),
     }),
   ),
-  confirmAfter: confirmAfter.prefault('5s').describe('Both figures must stand still for this long.'),
+  confirmAfter: field.duration.prefault('5s').describe('Both figures must stand still for this long.'),
   ...ladderFields,
 });
 
-export type TotalConfig = z.output<typeof totalSchema>;
+export type TotalConfig = Settled<z.output<typeof totalSchema>>;

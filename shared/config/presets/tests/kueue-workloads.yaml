@@ -75,3 +75,12 @@ metadata:
   namespace: batch
   name: job-by-hand
   annotations: { kube-reclaim/expect: none }
+---
+# It is MultiKueue's copy, whose Job is in the manager cluster.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: Workload
+metadata:
+  namespace: batch
+  name: job-remote-1a2b3
+  annotations: { kube-reclaim/expect: none }
+  labels: { kueue.x-k8s.io/job-uid: uid-in-the-manager, kueue.x-k8s.io/multikueue-origin: multikueue }

@@ -25,3 +25,13 @@ metadata:
   name: system:image-builders
   annotations: { kube-reclaim/expect: none }
 subjects: [{ kind: ServiceAccount, namespace: shop, name: builder }]
+---
+# It is HNC's copy of a parent namespace's binding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  namespace: shop-canary
+  name: editors
+  labels: { hnc.x-k8s.io/inherited-from: shop }
+  annotations: { kube-reclaim/expect: none }
+subjects: [{ kind: ServiceAccount, namespace: shop, name: deleted }]
