@@ -1,5 +1,5 @@
 import type { Config } from '../shared/config/schema.js';
-import { checkApply } from '../shared/config/versions.js';
+import { checkApply } from '../shared/config/load.js';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
 import type { Scope } from '../shared/reconcile/scope.js';
 import type { Flags } from './flags.js';

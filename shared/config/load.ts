@@ -1,19 +1,18 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
+import type * as z from 'zod';
 import { ConfigError, messageOf } from '../errors.js';
 import { isObject, type JsonObject } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import { LIMITS } from '../limits.js';
-import type * as z from 'zod';
-import { settle } from '../rules/waiting.js';
 import { brake } from '../rules/schema.js';
+import { settle } from '../rules/waiting.js';
 import { readDocument, TOO_LARGE } from './document.js';
 import { expressionsIn } from './expressions.js';
 import { formatProblem, type Problem, problemsOf } from './issues.js';
 import { keysAsInPreset, presetNames, withPreset } from './presets.js';
 import { type Config, schema } from './schema.js';
-import { isStrict, objectionsTo } from './versions.js';
 
 /** Top-level keys that replace the document's, as `--journal` does. */
 export type Overrides = Readonly<Record<string, unknown>>;
@@ -71,9 +70,8 @@ function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: Prob
   if (problems.length === 0) {
     // Compiling a schema pays only if it is used often, and this one is used once, during a cold start.
     const result = schema.safeParse({ ...value, rules }, { reportInput: true, jitless: true });
-    const config = result.success ? withOrigins(result.data, value.mode, rules) : undefined;
-    problems = config ? enforceVersion(config) : problemsOf(result.error?.issues ?? []);
-    if (config && problems.length === 0) return config;
+    problems = result.success ? objectionsTo(result.data) : problemsOf(result.error.issues);
+    if (result.success && problems.length === 0) return withOrigins(result.data, value.mode, rules);
   }
   const lines = problems.slice(0, MOST_PROBLEMS).map((problem) => placeOf(problem) + formatProblem(problem));
   if (problems.length > MOST_PROBLEMS) lines.push(`and ${problems.length - MOST_PROBLEMS} more`);
@@ -94,11 +92,22 @@ function withBrake(rule: unknown, fallback: unknown): unknown {
   return isObject(rule.brake) || rule.brake === undefined ? { ...rule, brake: { ...fallback, ...rule.brake } } : rule;
 }
 
-function enforceVersion(config: Config): Problem[] {
-  if (!isStrict(config)) return [];
-  for (const { expression } of expressionsIn(config.rules)) expression.patterns.requireRe2();
-  return config.rules.flatMap((rule, index) =>
-    objectionsTo(rule).map(({ path, message }) => ({ path: ['rules', index, ...path], message })),
+/** What no schema can tell: a pattern that isn't RE2. */
+function objectionsTo({ rules }: z.output<typeof schema>): Problem[] {
+  return [...expressionsIn(rules)].flatMap(({ path, expression: { patterns } }) => {
+    patterns.requireRe2();
+    return patterns.javascriptOnly.map((pattern) => ({
+      path: ['rules', ...path],
+      message: `the pattern ${JSON.stringify(pattern)} is JavaScript's and not RE2, which has no lookarounds or backreferences`,
+    }));
+  });
+}
+
+/** For a caller that asks for writes: nothing overrides a written `mode: dry-run`. */
+export function checkApply({ saysDryRun }: Config): void {
+  if (!saysDryRun) return;
+  throw new ConfigError(
+    '--apply was given, but the config says mode: dry-run; remove that line, or change it to mode: enforce',
   );
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isDnsLabel } from '../cluster/names.js';
 import { type RuleConfig, ruleSchema } from '../rules/registry.js';
 import { brake } from '../rules/schema.js';
 import { cluster } from './clusters.js';
@@ -20,7 +21,7 @@ function namedOnce(items: readonly { name: string }[], context: z.RefinementCtx)
 /** The one source of the config's types, defaults and JSON Schema. Durations come out as milliseconds. */
 export const schema = z
   .strictObject({
-    version: z.literal([1, 2]).default(1).describe('2 has the same keys as 1, and stricter defaults.'),
+    version: z.literal([1, 2]).optional().describe('Changes nothing, and may be left out.'),
     mode: mode.default('dry-run').describe('For the functions. The command line writes only with --apply.'),
     concurrency: z.int().min(1).max(1024).default(32).describe('Requests in flight per API server.'),
     requestTimeout: timer.prefault('15s'),
@@ -33,7 +34,11 @@ export const schema = z
         shards: topic.default('shards'),
         recheck: topic.default('recheck'),
         deadLetter: topic.default('dead'),
-        shardsSubscription: z.string().min(1).optional().describe('If set, only its messages may lift the brake.'),
+        shardsSubscription: z
+          .string()
+          .min(1)
+          .optional()
+          .describe('Only its messages are believed on force and on what the brake has weighed.'),
       })
       .optional(),
     journal: z
@@ -45,6 +50,15 @@ export const schema = z
       .refine(({ topic, file }) => !topic !== !file, 'needs exactly one of topic and file')
       .meta({ oneOf: [{ required: ['topic'] }, { required: ['file'] }] })
       .optional(),
+    state: z
+      .strictObject({
+        namespace: z
+          .string()
+          .refine(isDnsLabel, 'not a valid namespace')
+          .default('kube-reclaim')
+          .describe('Where the memory, what was notified and the Lease are kept, in each control plane.'),
+      })
+      .prefault({}),
     watch: z
       .strictObject({
         maxStreams: z.int().min(1).default(500),

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import { checkApply } from '../config/versions.js';
+import { checkApply } from '../config/load.js';
 import { ConfigError, messageOf } from '../errors.js';
 import { runInPlane } from './phases.js';
 import type { Report } from '../report/report.js';

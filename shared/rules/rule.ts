@@ -34,6 +34,8 @@ export interface Rule<R extends HeldRecord = HeldRecord> {
   readonly releaseFirst?: boolean;
   /** Whether tenants may have its records released, through `unblock`. */
   readonly selfService?: boolean;
+  /** Whether runs of it must take turns, as those do that follow a write up in several steps. */
+  readonly serial?: boolean;
   readonly buckets?: Buckets | undefined;
 
   /** The records that a holder carries. Pure. `now` is the server's time, for expressions. */

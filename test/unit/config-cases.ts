@@ -24,7 +24,7 @@ const PERILOUS = [
   { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition' },
 ];
 
-export const EXAMPLE = `version: 1
+export const EXAMPLE = `# Every form of cluster.
 mode: enforce
 concurrency: 32
 clusters:
@@ -76,10 +76,10 @@ export const ACCEPTED: [string, Config][] = [
   ['plain http on loopback', cluster({ server: 'http://127.0.0.1:8001' })],
   ['a claim with only ownerReferences', rule(claim)],
   ['a Node of another group', rule(claim, { holder: { group: 'longhorn.io', kind: 'Node' } })],
-  ['entries on a Namespace', rule(entries, { holder: { kind: 'Namespace' } })],
   ['a path with an escaped dot', rule(entries, { ledgers: [{ ...ledger, path: 'data.a\\.json' }] })],
   ['an owner whose name only begins like a variable', rule(claim, { owner: { kind: 'Pod', name: 'self-service' } })],
   ['a confirmAfter of a minute', rule(claim, { confirmAfter: '1m' })],
+  ['a version, which changes nothing', { version: 1 }],
   ['a brake that always holds', rule(claim, { brake: { count: 0, percent: 0 } })],
   ['a finalizer with an owner', rule(finalizer, { owner })],
   ['a finalizer with releaseFirst', rule(finalizer, { releaseFirst: true })],
@@ -168,11 +168,8 @@ export const REFUSED: [Config, string][] = [
   [rule(entries, { ledgers: [{ ...ledger, path: 'a..b' }] }), 'rules[0].ledgers[0].path: expected a dotted path'],
   [rule(finalizer), 'rules[0]: with neither owner nor releaseFirst'],
   [rule(finalizer, { releaseFirst: false, dangerous: false }), 'rules[0]: with neither owner nor releaseFirst'],
-  [rule({ preset: 'milo-quota', holder: { group: '', kind: 'Node' } }), 'rules[0].holder.kind: a claim rule deletes'],
-  ...PERILOUS.map((holder): [Config, string] => [
-    rule(claim, { holder }),
-    'rules[0].holder.kind: a claim rule deletes',
-  ]),
+  [rule({ preset: 'milo-quota', holder: { group: '', kind: 'Node' } }), 'rules[0].holder.kind: a mistake would'],
+  ...PERILOUS.map((holder): [Config, string] => [rule(claim, { holder }), 'rules[0].holder.kind: a mistake would']),
 ];
 
 /** What a JSON Schema has no words for. */
@@ -220,7 +217,6 @@ export const REFUSED_BY_THE_LOADER_ALONE: [Config, string][] = [
   [{ rules: [claim, entries] }, 'rules[1].name: the name "a" is used twice'],
   [{ requestTimeout: '99ms' }, 'requestTimeout: must lie between 100ms and 1h'],
   [rule(claim, { confirmAfter: '61s' }), 'rules[0].confirmAfter: may be 60s at most'],
-  [rule(entries, { confirmAfter: '1m1ms' }), 'rules[0].confirmAfter: may be 60s at most'],
   [rule(claim, { when: 'self.a ==' }), 'rules[0].when: invalid CEL'],
   [rule(claim, { when: '"text"' }), 'rules[0].when: invalid CEL: it yields string, not bool'],
   [rule(claim, { owner: ledger.owner }), 'rules[0].owner.name.cel: invalid CEL: Unknown variable: entry'],

@@ -27,11 +27,11 @@ function refusalOf(load: () => unknown): string {
 describe('defaults', () => {
   it('are a dry run that does nothing', () => {
     expect(defineConfig({})).toEqual({
-      version: 1,
       mode: 'dry-run',
       concurrency: 32,
       requestTimeout: 15_000,
       clusters: [],
+      state: { namespace: 'kube-reclaim' },
       watch: { maxStreams: 500, idleTimeout: 45_000, rediscover: 30_000 },
       rules: [],
     });
@@ -47,10 +47,10 @@ describe('defaults', () => {
     });
   });
 
-  const common = { brake: { count: 100, percent: 50 }, grace: { byName: 5 * MINUTE, byUid: MINUTE }, dangerous: false };
+  const common = { brake: { count: 100, percent: 50 }, dangerous: false };
   it.each([
-    ['a claim', claim, { ...common, confirmAfter: 0, releaseSuperseded: false }],
-    ['entries', entries, { ...common, confirmAfter: 5000, releaseSuperseded: false }],
+    ['a claim', claim, { ...common, grace: { byName: 5 * MINUTE, byUid: MINUTE }, releaseSuperseded: false }],
+    ['entries', entries, { dangerous: false, releaseSuperseded: false }],
     ['a finalizer', { ...finalizer, dangerous: true }, { confirmAfter: 0, stuckFor: 10 * MINUTE, releaseFirst: false }],
     [
       'a rollup',
@@ -162,7 +162,7 @@ describe('presets', () => {
 
   it("keep one rule's overrides from the next", () => {
     const rules = [{ preset: 'milo-quota', name: 'a', grace: { byUid: '1s' } }, { preset: 'milo-quota' }];
-    expect(defineConfig({ rules }).rules.map(({ grace }) => grace.byUid)).toEqual([1000, 0]);
+    expect(defineConfig({ rules }).rules.map(({ grace }) => grace?.byUid)).toEqual([1000, 0]);
   });
 });
 

@@ -25,6 +25,7 @@ export function correctingRule<M extends Members>(config: CorrectionConfig, sour
   const rule: Rule<TotalRecord> = {
     config,
     interests: source.interests,
+    serial: true,
 
     records: (holder) => [{ holder, id: 'total', owners: [] }],
 

@@ -2,6 +2,7 @@ import { isTerminating } from '../../cluster/objects.js';
 import { set } from '../../cluster/patch.js';
 import { isGlob } from '../../format/glob.js';
 import { decide } from '../checks.js';
+import type { HeldRecord } from '../decision.js';
 import { ownerInterests } from '../interest.js';
 import { crossesNamespaces, nameOwner } from '../owners.js';
 import type { Rule, RuleType } from '../rule.js';
@@ -45,13 +46,11 @@ function build(config: FinalizerConfig, siblings: readonly FinalizerConfig[]): R
     standings: (records, context) => readOwnersAndUsers(config, records, context),
 
     async assess(records, context) {
-      const standingsOf = await readOwnersAndUsers(
-        config,
-        records.filter(({ holder }) => isTerminating(holder)),
-        context,
-      );
+      // The memory counts a record as seen in use only if an owner was seen, so then all owners are read.
+      const needsOwners = ({ holder }: HeldRecord): boolean => config.mustBeSeenLive || isTerminating(holder);
+      const standingsOf = await readOwnersAndUsers(config, records.filter(needsOwners), context);
       return records.map((record) => {
-        const owners = isTerminating(record.holder) ? standingsOf(record) : [];
+        const owners = needsOwners(record) ? standingsOf(record) : [];
         return decide(checks, { record, owners, now: context.evidence.since });
       });
     },

@@ -53,7 +53,7 @@ describeWith(['cluster'], 'limits, under a heap of 256 MB', () => {
       ['expressionLength', 'characters', (size) => when('true'.padEnd(size))],
       ['expressionDepth', 'levels', (size) => when(nested('(', 'true', ')', size - 1))],
     ])('may reach %s and not pass it', async (name, unit, make) => {
-      expect(parseConfig(make(LIMITS[name])).version).toBe(1);
+      expect(() => parseConfig(make(LIMITS[name]))).not.toThrow();
       await expectRefusal(writeTemp('reclaim.yaml', make(LIMITS[name] + 1)), `the limit of ${LIMITS[name]} ${unit}`);
     });
 
