@@ -3,7 +3,7 @@ import type { ScanCounts, ScanError, ScanReport } from '../../shared/report/prob
 import type { ScanProgress } from '../../shared/scan/progress.js';
 import { hasVerdict } from '../../shared/scan/scan.js';
 import type { SuggestionFile } from '../../shared/scan/suggestion-file.js';
-import { DEFAULT_STUCK_FOR } from '../../shared/scan/survey.js';
+import { DEFAULT_STUCK_FOR } from '../../shared/scan/reader.js';
 import { aFew, formatAge, formatCount } from '../../shared/scan/wording.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';

@@ -1,18 +1,47 @@
 import type { ObjectRef } from '../cluster/names.js';
 import type { Remark } from './report.js';
+import type { ProblemSeverity } from './severity.js';
+
+export const PROBLEM_TYPES = [
+  'stuck-finalizer',
+  'stuck-namespace',
+  'stuck-pod',
+  'stranded-object',
+  'dangling-owner',
+  'invalid-owner',
+  'dead-apiservice',
+  'dead-webhook',
+  'unlistable-kind',
+  'wrong-quota',
+  'stuck-release',
+  'idle-volume',
+  'stale-record',
+] as const;
+
+export type ProblemType = (typeof PROBLEM_TYPES)[number];
 
 /** What an ownerReference gets wrong. `gone` is a dead owner beside one that isn't. */
 export type ReferenceFlaw =
-  'unserved-kind' | 'unserved-version' | 'namespaced-owner' | 'other-namespace' | 'other-name' | 'other-kind' | 'gone';
+  | 'unserved-kind'
+  | 'unserved-version'
+  | 'namespaced-owner'
+  | 'other-namespace'
+  | 'other-name'
+  | 'other-kind'
+  | 'impossible-name'
+  | 'gone';
+
+export type NodeState = 'ready' | 'not-ready' | 'unreachable' | 'gone' | 'unknown';
+
+/** Why the API server can't call a Service. */
+export type ServiceFlaw = 'gone' | 'no-port' | 'no-endpoints';
 
 /** The fields that only one type of problem has. */
 export type Particulars =
   | {
       readonly type: 'stuck-finalizer';
       readonly finalizer: string;
-      /** The object's `deletionTimestamp`. */
-      readonly since: string;
-      /** How long ago that was, on the server's clock. */
+      /** How long it has been terminating, on the server's clock. */
       readonly seconds: number;
       /** The field managers that added it. Clients choose these names, so they are a hint and no proof. */
       readonly managers: readonly string[];
@@ -24,6 +53,8 @@ export type Particulars =
       /** The part of `reason` that is about the Namespace itself, and not about its causes. */
       readonly state: string;
     }
+  | { readonly type: 'stuck-pod'; readonly node: string; readonly nodeState: NodeState }
+  | { readonly type: 'stranded-object' }
   | { readonly type: 'dangling-owner'; readonly owners: readonly ObjectRef[] }
   | { readonly type: 'invalid-owner'; readonly owner: ObjectRef; readonly flaw: ReferenceFlaw }
   | {
@@ -36,14 +67,36 @@ export type Particulars =
   | {
       readonly type: 'dead-webhook';
       readonly service: ObjectRef;
+      readonly failure: ServiceFlaw;
       /** The name of an admission webhook. A CRD's conversion webhook has none. */
       readonly webhook?: string;
       /** The `Kind.group` that a conversion webhook keeps from being read. */
       readonly hides?: string;
     }
   | {
+      readonly type: 'unlistable-kind';
+      /** The `Kind.group` that can't be listed. */
+      readonly hides: string;
+      readonly namespaced: boolean;
+    }
+  | {
+      readonly type: 'wrong-quota';
+      readonly resources: readonly {
+        readonly name: string;
+        readonly hard?: string | undefined;
+        readonly reported: string;
+        readonly actual: string;
+      }[];
+    }
+  | { readonly type: 'stuck-release'; readonly release: string; readonly revision: number; readonly status: string }
+  | { readonly type: 'idle-volume'; readonly size?: string | undefined }
+  | {
       readonly type: 'stale-record';
-      readonly preset: string;
+      /** The name of the rule, and of the preset that it starts from, if any. */
+      readonly rule: string;
+      readonly preset?: string | undefined;
+      /** The id of the rule's finding, by which `only` approves it. */
+      readonly finding?: string | undefined;
       /** The object is the record, and releasing it deletes it. */
       readonly deletes: boolean;
       readonly entry?: string;
@@ -69,8 +122,26 @@ export interface Cause extends Account {
   readonly causes?: readonly Cause[];
 }
 
+/** The software behind a finalizer, a webhook or an APIService. */
+export interface Operator {
+  /** `down` is installed, with no ready pod. */
+  readonly state: 'running' | 'down' | 'gone' | 'unknown';
+  readonly evidence: string;
+  readonly workload?: ObjectRef | undefined;
+  /** For `gone`: the first of the other things that it left behind. */
+  readonly left?: readonly ObjectRef[] | undefined;
+}
+
 export type Problem = Particulars &
   Account & {
+    /** The same from scan to scan. */
+    readonly id: string;
+    readonly severity: ProblemSeverity;
+    /** When the condition began, by the best time that the cluster has. */
+    readonly since: string;
+    readonly operator?: Operator;
+    /** What a cure would destroy, which is why there is none. */
+    readonly atStake?: ObjectRef;
     readonly cluster: string;
     readonly object: ObjectRef;
     /** All that waits for this, directly or not, as `Kind/name` or `Kind/namespace/name`. */
@@ -92,12 +163,30 @@ export interface ScanCounts {
   kinds: number;
 }
 
+export interface ScannedPlane extends Readonly<ScanCounts> {
+  readonly name: string;
+  /** The server's time when the scan began. Absent if the scan came to no verdict there. */
+  readonly time?: string;
+  /** The kinds that a scheduled scan's role doesn't cover, as `Kind.group`. */
+  readonly notCovered?: readonly string[];
+}
+
+/** A problem that is counted, and not reported. */
+export type Omitted = Pick<Problem, 'id' | 'type' | 'cluster'>;
+
 export interface ScanReport {
   readonly version: 1;
   /** The scan was complete. It says nothing about `problems`. */
   readonly ok: boolean;
-  readonly scanned: Readonly<ScanCounts> & { readonly clusters: readonly string[] };
-  /** Those of one cause stand together, and a cause comes before those that it blocks. */
+  readonly scanned: Readonly<ScanCounts> & {
+    readonly clusters: readonly string[];
+    readonly planes: readonly ScannedPlane[];
+  };
+  /** The most severe first. Those of one cause stand together, and a cause comes before those that it blocks. */
   readonly problems: readonly Problem[];
+  /** What has not lasted `stuckFor` yet. */
+  readonly younger: readonly Omitted[];
+  /** What `scan.ignore` names, and the objects that are marked `kube-reclaim/keep`. */
+  readonly ignored: readonly (Omitted & { readonly reason: string })[];
   readonly errors: readonly ScanError[];
 }

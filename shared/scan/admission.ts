@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Listed } from './listed.js';
+import type { ListedObject } from './listed.js';
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -46,7 +46,7 @@ export type Write = 'UPDATE' | 'DELETE';
 export function intercepts(
   { rules, matchPolicy, namespaceSelector, objectSelector }: AdmissionWebhook,
   write: Write,
-  { resource, labels }: Pick<Listed, 'resource' | 'labels'>,
+  { resource, labels }: Pick<ListedObject, 'resource' | 'labels'>,
   namespaceLabels: Labels | undefined,
 ): boolean {
   // The API server exempts these, so that a broken webhook can always be removed.

@@ -1,5 +1,5 @@
 import { formatKind, formatRef, type ObjectRef } from '../cluster/names.js';
-import type { Listed } from './listed.js';
+import type { ListedObject } from './listed.js';
 import type { Obstacle } from './obstacle.js';
 import type { Judgement } from './references.js';
 import { aFew, formatAge, kubectl, nameObjects } from './wording.js';
@@ -29,7 +29,7 @@ export interface Circumstances {
 
 /** An object whose owners are all gone. */
 export function danglingOwner(
-  listed: Listed,
+  listed: ListedObject,
   gone: readonly GoneOwner[],
   { now, refusals, data }: Circumstances,
 ): Obstacle {
@@ -57,7 +57,11 @@ function describeGone(owners: readonly ObjectRef[]): string {
 }
 
 /** The first that applies. Only the plain case is left to a rule. */
-function adviceFor({ object, deletedAt }: Listed, gone: readonly GoneOwner[], data: ObjectRef | undefined): Advice {
+function adviceFor(
+  { object, deletedAt }: ListedObject,
+  gone: readonly GoneOwner[],
+  data: ObjectRef | undefined,
+): Advice {
   if (deletedAt !== undefined) {
     return {
       which: 'and are terminating',

@@ -5,11 +5,11 @@ import { lacksEndpoints } from './endpoints.js';
 import type { Inventory } from './inventory.js';
 import { API_SERVICE, SERVICE } from './kinds.js';
 import type { Obstacle } from './obstacle.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 import { formatAge, kubectl } from './wording.js';
 
 /** Unavailable APIServices. The namespace controller must ask every API, so one of them holds every namespace. */
-export async function findDeadApiServices(survey: Survey, { extensions, now }: Inventory): Promise<Obstacle[]> {
+export async function findDeadApiServices(survey: ScanReader, { extensions, now }: Inventory): Promise<Obstacle[]> {
   const unavailable = extensions.flatMap(({ object, item }) => {
     if (!sameKind(object, API_SERVICE)) return [];
     // One with no Service is the API server's own, and always available.

@@ -6,9 +6,9 @@ import { valueAt } from '../format/path.js';
 import { type AdmissionWebhook, admissionWebhook, clientConfig, intercepts, type Write } from './admission.js';
 import type { Inventory } from './inventory.js';
 import { CRD, SERVICE } from './kinds.js';
-import type { Listed } from './listed.js';
+import type { ListedObject } from './listed.js';
 import type { Obstacle } from './obstacle.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 import { kubectl } from './wording.js';
 
 export interface DeadWebhooks {
@@ -16,11 +16,11 @@ export interface DeadWebhooks {
   /** By the name of their CRD. */
   readonly conversions: ReadonlyMap<string, Obstacle>;
   /** The admission webhooks, dead or down, that make the API server refuse this write. */
-  readonly refusing: (write: Write, listed: Listed) => Obstacle[];
+  readonly refusing: (write: Write, listed: ListedObject) => Obstacle[];
 }
 
 /** Admission and conversion webhooks whose Service is gone. One that is reached by URL can't be judged from here. */
-export async function findDeadWebhooks(survey: Survey, inventory: Inventory): Promise<DeadWebhooks> {
+export async function findDeadWebhooks(survey: ScanReader, inventory: Inventory): Promise<DeadWebhooks> {
   const { extensions, namespaces, terminating, undeleted, now } = inventory;
   const calls = extensions.flatMap(({ object, item }) => {
     const targets = sameKind(object, CRD)
@@ -38,13 +38,13 @@ export async function findDeadWebhooks(survey: Survey, inventory: Inventory): Pr
       obstacle: webhook ? deadAdmission(object, webhook, service) : deadConversion(object, item, service),
     }));
 
-  const namespaceLabelsOf = ({ object }: Listed): Listed['labels'] => {
+  const namespaceLabelsOf = ({ object }: ListedObject): ListedObject['labels'] => {
     const name = sameKind(object, NAMESPACE) ? object.name : object.namespace;
     if (name === undefined || !inventory.sizes.has(formatKind(NAMESPACE))) return undefined;
     // One that was removed before its contents must be created again, and then has this label alone.
     return namespaces.get(name)?.labels ?? { 'kubernetes.io/metadata.name': name };
   };
-  const refuses = (webhook: AdmissionWebhook | undefined, write: Write, listed: Listed): boolean =>
+  const refuses = (webhook: AdmissionWebhook | undefined, write: Write, listed: ListedObject): boolean =>
     webhook?.failurePolicy === 'Fail' && intercepts(webhook, write, listed, namespaceLabelsOf(listed));
   // A webhook that is only down is no problem in itself, so it is looked into only where it is in the way.
   const overdue = terminating.filter(({ deletedAt = now }) => now - deletedAt >= survey.terms.stuckFor);
@@ -74,7 +74,7 @@ function deadAdmission(object: ObjectRef, { name, failurePolicy }: AdmissionWebh
   const refuses = failurePolicy === 'Fail';
   return {
     object,
-    problem: { type: 'dead-webhook', webhook: name, service },
+    problem: { type: 'dead-webhook', failure: 'gone', webhook: name, service },
     cause: `${refuses ? 'A webhook refuses writes' : 'A webhook is skipped'}, as its ${formatRef(service)} is gone`,
     reason: refuses
       ? refusal(name)
@@ -107,7 +107,7 @@ function deadConversion(object: ObjectRef, item: KubeObject, service: ObjectRef)
   const withoutWebhook = { spec: { conversion: { strategy: 'None', webhook: null } } };
   return {
     object,
-    problem: { type: 'dead-webhook', service, hides: formatKind({ group, kind: names.kind }) },
+    problem: { type: 'dead-webhook', failure: 'gone', service, hides: formatKind({ group, kind: names.kind }) },
     cause: `A conversion webhook fails, as its ${formatRef(service)} is gone`,
     reason: `${names.kind} objects that need converting to another version can be neither listed nor deleted.`,
     risk: 'Without conversion, an object loses the fields that differ between versions when it is next written. Deleting the CRD would delete every object of the kind.',

@@ -1,16 +1,19 @@
 import { NAMESPACE, sameKind } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
-import { findNamespaceChain } from './find.js';
 import type { ScanReport } from '../report/problem.js';
-import { type ScanOptions, scanWith } from './scan.js';
+import { type ScanOptions, scan } from './scan.js';
 
 /** The Namespace's own problem and those that block it, however briefly it has been terminating. */
-export function explainNamespace(
+export async function explainNamespace(
   config: Config,
   name: string,
   options: Pick<ScanOptions, 'cluster' | 'signal' | 'onProgress'>,
 ): Promise<ScanReport> {
-  return scanWith(findNamespaceChain, config, { ...options, namespace: name, stuckFor: 0 });
+  const report = await scan(config, { ...options, namespace: name, stuckFor: 0 });
+  const problems = report.problems.filter(
+    ({ type, blocks }) => type === 'stuck-namespace' || blocks.includes(`Namespace/${name}`),
+  );
+  return { ...report, problems };
 }
 
 /** Whether this is one of the ways to say Namespace to kubectl. */

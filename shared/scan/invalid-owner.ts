@@ -50,6 +50,7 @@ function describe(flaw: ReferenceFlaw, { owner, apiVersion, actual = owner }: Ju
         risk: TAKEN_FOR_GONE,
         fix: 'Remove the ownerReference, and have the controller that wrote it use a label and a finalizer instead.',
       };
+    case 'impossible-name':
     case 'other-name':
     case 'other-kind':
       return {

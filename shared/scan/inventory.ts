@@ -5,8 +5,8 @@ import { hasCode } from '../cluster/fault.js';
 import { formatKind, NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import { API_SERVICE, CRD, scannedKinds, WEBHOOK_CONFIGURATIONS } from './kinds.js';
-import { type Listed, listedOf, managersOfField, PAGE_SIZE, readAgain } from './listed.js';
-import type { Survey } from './survey.js';
+import { type ListedObject, listedOf, managersOfField, PAGE_SIZE, readAgain } from './listed.js';
+import type { ScanReader } from './reader.js';
 
 /** What one list of each kind showed. Of most objects it holds only the name and the UID. */
 export interface Inventory {
@@ -17,12 +17,12 @@ export interface Inventory {
   readonly sizes: Map<string, number>;
   /** A list, as a server may show one object under two groups. */
   readonly byUid: Map<string, ObjectRef[]>;
-  readonly namespaces: Map<string, Listed>;
-  readonly terminating: Listed[];
+  readonly namespaces: Map<string, ListedObject>;
+  readonly terminating: ListedObject[];
   /** Objects with ownerReferences, most of them without their labels. */
-  readonly dependents: Listed[];
+  readonly dependents: ListedObject[];
   /** Objects in terminating namespaces that are not terminating themselves. */
-  readonly undeleted: Listed[];
+  readonly undeleted: ListedObject[];
   /** Whole APIServices and webhook configurations, and the CRDs that may have a conversion webhook. */
   readonly extensions: Extension[];
 }
@@ -37,7 +37,7 @@ const LISTS_AT_ONCE = 8;
 
 const READ_WHOLE = [API_SERVICE, ...WEBHOOK_CONFIGURATIONS];
 
-export async function takeInventory(survey: Survey): Promise<Inventory> {
+export async function takeInventory(survey: ScanReader): Promise<Inventory> {
   const { api, terms } = survey;
   const served = await api.served();
   for (const { apiVersion, error } of served.failures) survey.fail(apiVersion, error);
@@ -66,7 +66,7 @@ export async function takeInventory(survey: Survey): Promise<Inventory> {
   terms.progress.add('expectedKinds', kinds.length);
   // Namespaces go first, as they decide what is kept of the objects in them.
   const [first, rest] = [true, false].map((is) => kinds.filter((resource) => sameKind(resource, NAMESPACE) === is));
-  const crds: { listed: Listed; mayConvert: boolean }[] = [];
+  const crds: { listed: ListedObject; mayConvert: boolean }[] = [];
   for (const turn of [first ?? [], rest ?? []]) {
     await pLimit(LISTS_AT_ONCE).map(turn, (resource) =>
       survey.attempt(resource, async () => {
@@ -94,17 +94,17 @@ export function crdNameOf({ plural, group }: Resource): string {
 }
 
 interface Entry {
-  readonly listed: Listed;
+  readonly listed: ListedObject;
   readonly whole: KubeObject | undefined;
   readonly mayConvert: boolean;
 }
 
 /** Nothing of a kind enters the inventory until its list is complete. */
-async function listKind(survey: Survey, resource: Resource, inventory: Inventory): Promise<Entry[]> {
+async function listKind(survey: ScanReader, resource: Resource, inventory: Inventory): Promise<Entry[]> {
   const { api, terms } = survey;
   const metadataOnly = !READ_WHOLE.some((kind) => sameKind(kind, resource));
   const isNamespace = sameKind(resource, NAMESPACE);
-  const isInDeletedNamespace = ({ object }: Listed): boolean =>
+  const isInDeletedNamespace = ({ object }: ListedObject): boolean =>
     inventory.namespaces.get(object.namespace ?? '')?.deletedAt !== undefined;
   const toEntry = (item: KubeObject): Entry => {
     terms.progress.add('objects');

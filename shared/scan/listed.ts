@@ -2,10 +2,10 @@ import { formatKind, type ObjectRef, qualifiedName } from '../cluster/names.js';
 import type { KubeObject, OwnerReference, Resource } from '../cluster/objects.js';
 import { valueAt } from '../format/path.js';
 import { groupBy } from '../group-by.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 
 /** What a scan keeps of an object's metadata. Annotations and managed fields, which are most of it, are left behind. */
-export interface Listed {
+export interface ListedObject {
   readonly resource: Resource;
   readonly object: ObjectRef;
   readonly createdAt: number;
@@ -30,7 +30,7 @@ const MOST_GETS = 3;
 /** Smaller than a sweep's, as several kinds are listed at once. */
 export const PAGE_SIZE = 500;
 
-export function listedOf(resource: Resource, item: KubeObject): Listed {
+export function listedOf(resource: Resource, item: KubeObject): ListedObject {
   const { namespace, name, uid, creationTimestamp, deletionTimestamp, labels, ownerReferences = [] } = item.metadata;
   const withManagers = (finalizer: string): Finalizer => ({
     name: finalizer,
@@ -58,13 +58,13 @@ export function managersOfField(item: KubeObject, field: readonly string[]): str
 
 /** What `pick` keeps of those of these objects that still exist. A namesake is not the same object. */
 export async function readAgain<T>(
-  survey: Survey,
-  all: readonly Listed[],
+  survey: ScanReader,
+  all: readonly ListedObject[],
   metadataOnly: boolean,
-  pick: (item: KubeObject, earlier: Listed) => T | undefined,
+  pick: (item: KubeObject, earlier: ListedObject) => T | undefined,
 ): Promise<T[]> {
   const { api, terms } = survey;
-  const readKind = async (same: readonly [Listed, ...Listed[]]): Promise<(T | undefined)[]> => {
+  const readKind = async (same: readonly [ListedObject, ...ListedObject[]]): Promise<(T | undefined)[]> => {
     const [{ resource }] = same;
     const wanted = new Map(same.map((listed) => [qualifiedName(listed.object), listed]));
     const pickWanted = (item: KubeObject | undefined): T | undefined => {

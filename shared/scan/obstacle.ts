@@ -1,6 +1,9 @@
 import { type ObjectRef, qualifiedName } from '../cluster/names.js';
 import { groupBy } from '../group-by.js';
 import type { Account, Cause, Particulars, Problem } from '../report/problem.js';
+import type { ProblemSeverity } from '../report/severity.js';
+import { digest } from '../digest.js';
+import type { Cure } from './cure.js';
 import { FEW } from './wording.js';
 
 /** A node in the graph of what waits for what. The problems of a report, their order and their causes follow from it. */
@@ -8,6 +11,11 @@ export interface Obstacle extends Account {
   readonly object: ObjectRef;
   /** Absent from one that matters only because something waits for it, such as a pod that its node never stopped. */
   readonly problem?: Particulars | undefined;
+  /** When the condition began, on the server's clock. */
+  readonly since?: number;
+  /** Default: `warning`. Whatever blocks another object is `critical`. */
+  readonly severity?: ProblemSeverity | undefined;
+  readonly cure?: Cure | undefined;
   readonly curable?: boolean;
   readonly waitsFor: Obstacle[];
 }
@@ -40,7 +48,21 @@ export function problemsOf(cluster: string, obstacles: readonly Obstacle[]): Pro
       if (!problem) return [];
       const blocked = [...(blocks.get(obstacle) ?? [])].sort();
       const causes = causesOf(waitsFor, [obstacle.cause]);
-      return { ...problem, cluster, object, ...accountOf(obstacle), blocks: blocked, curable, ...causes };
+      const id = digest([cluster, problem.type, object.uid, obstacle.cause]);
+      const severity = blocked.length > 0 ? 'critical' : (obstacle.severity ?? 'warning');
+      const since = new Date(obstacle.since ?? 0).toISOString().replace('.000', '');
+      return {
+        id,
+        ...problem,
+        severity,
+        since,
+        cluster,
+        object,
+        ...accountOf(obstacle),
+        blocks: blocked,
+        curable,
+        ...causes,
+      };
     });
 }
 

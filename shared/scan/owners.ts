@@ -6,10 +6,10 @@ import { dataAtStake } from './data.js';
 import type { DeadWebhooks } from './dead-webhook.js';
 import { invalidOwner } from './invalid-owner.js';
 import { index, type Inventory } from './inventory.js';
-import { type Listed, listedOf, PAGE_SIZE, readAgain } from './listed.js';
+import { type ListedObject, listedOf, PAGE_SIZE, readAgain } from './listed.js';
 import type { Obstacle } from './obstacle.js';
 import { type Judgement, referenceJudge } from './references.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 
 /** The garbage collector begins within milliseconds, so this is ample to see whether it is at work. */
 const PAUSE_MS = 2000;
@@ -17,19 +17,19 @@ const MOST_LOOKS = 15;
 
 /** Dangling and invalid ownerReferences: suspected from the inventory, proved by fresh reads, and then seen to last. */
 export async function findOwnerProblems(
-  survey: Survey,
+  survey: ScanReader,
   inventory: Inventory,
   webhooks: DeadWebhooks,
 ): Promise<Obstacle[]> {
   const judge = referenceJudge(inventory);
-  const judgeAll = ({ object, references }: Listed): Judgement[] => references.map((each) => judge(object, each));
-  const isOld = ({ createdAt, deletedAt }: Listed): boolean =>
+  const judgeAll = ({ object, references }: ListedObject): Judgement[] => references.map((each) => judge(object, each));
+  const isOld = ({ createdAt, deletedAt }: ListedObject): boolean =>
     inventory.now - (deletedAt ?? createdAt) >= survey.terms.stuckFor;
   const suspects = inventory.dependents.filter((listed) =>
     judgeAll(listed).some(({ state }) => state !== 'sound' && state !== 'unknown'),
   );
   if (suspects.length === 0) return [];
-  const ownersThatAre = (wanted: Judgement['state'], among: readonly Listed[]): ObjectRef[] =>
+  const ownersThatAre = (wanted: Judgement['state'], among: readonly ListedObject[]): ObjectRef[] =>
     among
       .flatMap(judgeAll)
       .filter(({ state, owner }) => state === wanted && !survey.terms.skip.some((kind) => sameKind(kind, owner)))
@@ -43,7 +43,7 @@ export async function findOwnerProblems(
   const newKinds = await servedSince(survey, ownersThatAre('unserved-kind', suspects));
   const atStake = dataAtStake(inventory.dependents);
 
-  const accuse = (listed: Listed): Obstacle[] => {
+  const accuse = (listed: ListedObject): Obstacle[] => {
     const judgements = judgeAll(listed);
     const gone = new Map<Judgement, GoneOwner>();
     for (const judgement of isOld(listed) ? judgements.filter(({ state }) => state === 'missing') : []) {
@@ -74,7 +74,7 @@ export async function findOwnerProblems(
  * An owner that one namespace lacks may live in another, so a scan of one namespace lists the kinds of its missing
  * owners everywhere. Returns the kinds that have been listed everywhere.
  */
-async function searchEverywhere(survey: Survey, inventory: Inventory, owners: ObjectRef[]): Promise<Set<string>> {
+async function searchEverywhere(survey: ScanReader, inventory: Inventory, owners: ObjectRef[]): Promise<Set<string>> {
   const { api, terms } = survey;
   if (terms.namespace === undefined) return new Set(inventory.sizes.keys());
   const uids = new Set(owners.map(({ uid }) => uid));
@@ -92,7 +92,7 @@ async function searchEverywhere(survey: Survey, inventory: Inventory, owners: Ob
 }
 
 /** Those of these kinds that may have been installed while the scan ran. */
-async function servedSince(survey: Survey, owners: ObjectRef[]): Promise<Set<string>> {
+async function servedSince(survey: ScanReader, owners: ObjectRef[]): Promise<Set<string>> {
   const api = new Api(survey.api.plane, survey.api.options);
   const checks = distinctKinds(owners).map(async (kind) =>
     (await survey.attempt(kind, async () => !(await api.resolve(kind)))) ? [] : formatKind(kind),
@@ -104,9 +104,9 @@ async function servedSince(survey: Survey, owners: ObjectRef[]): Promise<Set<str
  * In a healthy cluster too, dependents dangle until the garbage collector gets to them, which after a large deletion
  * takes a while. So they are read again for as long as it makes headway, and those that it leaves are returned.
  */
-async function outlasting(survey: Survey, accused: Listed[]): Promise<Listed[]> {
+async function outlasting(survey: ScanReader, accused: ListedObject[]): Promise<ListedObject[]> {
   const { plane, options } = survey.api;
-  const stateOf = ({ deletedAt, references }: Listed): string => JSON.stringify([deletedAt, references]);
+  const stateOf = ({ deletedAt, references }: ListedObject): string => JSON.stringify([deletedAt, references]);
   for (let look = 0; look < MOST_LOOKS; look++) {
     if (accused.length === 0) return [];
     survey.terms.progress.add('watched', accused.length);

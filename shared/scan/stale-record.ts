@@ -5,10 +5,14 @@ import { matchesGlob } from '../format/glob.js';
 import type { RuleConfig } from '../rules/registry.js';
 import type { Inventory } from './inventory.js';
 import type { Obstacle } from './obstacle.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 
 /** What the runtime's rules, which are the presets, would release in a dry run. */
-export async function findStaleRecords(survey: Survey, inventory: Inventory, runtime: Runtime): Promise<Obstacle[]> {
+export async function findStaleRecords(
+  survey: ScanReader,
+  inventory: Inventory,
+  runtime: Runtime,
+): Promise<Obstacle[]> {
   const { api, terms } = survey;
   const rules = runtime.config.rules.filter((rule) => mayFindAny(rule, inventory)).map(({ name }) => name);
   if (rules.length === 0) return [];
@@ -28,6 +32,7 @@ export async function findStaleRecords(survey: Survey, inventory: Inventory, run
       object: holder,
       problem: {
         type: 'stale-record',
+        rule,
         preset: rule,
         deletes: claimRules.has(rule),
         ...(entry !== undefined && { entry }),

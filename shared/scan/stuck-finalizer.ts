@@ -7,16 +7,16 @@ import type { DeadWebhooks } from './dead-webhook.js';
 import { riskOf } from './finalizer-risk.js';
 import { crdNameOf, type Inventory } from './inventory.js';
 import { POD } from './kinds.js';
-import type { Finalizer, Listed } from './listed.js';
+import type { Finalizer, ListedObject } from './listed.js';
 import type { Obstacle } from './obstacle.js';
-import type { Survey } from './survey.js';
+import type { ScanReader } from './reader.js';
 import { aFew, formatAge, kubectl } from './wording.js';
 
 /** What keeps each terminating object. Only a finalizer that has done so for `stuckFor` is a problem in itself. */
-export type Terminating = ReadonlyMap<Listed, Obstacle[]>;
+export type Terminating = ReadonlyMap<ListedObject, Obstacle[]>;
 
 export async function findStuckFinalizers(
-  survey: Survey,
+  survey: ScanReader,
   inventory: Inventory,
   webhooks: DeadWebhooks,
 ): Promise<Terminating> {
@@ -55,10 +55,10 @@ function heldByFinalizer(
   const hint = managers.length ? ` According to managedFields, ${aFew(managers)} added the finalizer.` : '';
   return {
     object,
+    since: deletedAt,
     problem: {
       type: 'stuck-finalizer',
       finalizer,
-      since: new Date(deletedAt).toISOString().replace('.000', ''),
       seconds: Math.floor(age / 1000),
       managers,
     },
@@ -112,7 +112,7 @@ function linkInstances(crds: readonly Obstacle[], held: Terminating, { conversio
 }
 
 /** A claim waits for the pods that mount it, once they have a node. */
-async function linkMounts(survey: Survey, claims: readonly Obstacle[], held: Terminating): Promise<void> {
+async function linkMounts(survey: ScanReader, claims: readonly Obstacle[], held: Terminating): Promise<void> {
   const { api } = survey;
   const byUid = new Map(Array.from(held, ([{ object }, obstacles]) => [object.uid, obstacles]));
   const byName = new Map(claims.map((claim) => [qualifiedName(claim.object), claim]));

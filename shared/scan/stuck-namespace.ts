@@ -8,10 +8,10 @@ import { type Condition, conditionsOf } from './conditions.js';
 import type { DeadWebhooks } from './dead-webhook.js';
 import { crdNameOf, type Inventory } from './inventory.js';
 import { POD, scannedKinds } from './kinds.js';
-import { type Listed, readAgain } from './listed.js';
+import { type ListedObject, readAgain } from './listed.js';
 import { type Obstacle, reachedFrom } from './obstacle.js';
 import type { Terminating } from './stuck-finalizer.js';
-import { type Survey } from './survey.js';
+import { type ScanReader } from './reader.js';
 import { aFew, formatAge, kubectl, nameObjects } from './wording.js';
 
 /** What the scan has found so far, which is most of what can hold a namespace. */
@@ -26,7 +26,7 @@ interface Remains {
   readonly object: ObjectRef;
   readonly conditions: readonly Condition[];
   readonly terminating: readonly Obstacle[];
-  readonly undeleted: readonly Listed[];
+  readonly undeleted: readonly ListedObject[];
 }
 
 /** The namespace controller takes this out of `spec.finalizers` once the namespace is empty. */
@@ -36,13 +36,17 @@ const WIPING =
   "Wiping a Namespace's finalizers only hides the problem: what is left in it stays in etcd, and comes back with the name.";
 
 /** Namespaces that have been terminating for `stuckFor`. The causes come from their contents, as conditions can mislead. */
-export async function findStuckNamespaces(survey: Survey, inventory: Inventory, found: Suspects): Promise<Obstacle[]> {
-  const ageOf = ({ deletedAt }: Listed): number => inventory.now - (deletedAt ?? Infinity);
+export async function findStuckNamespaces(
+  survey: ScanReader,
+  inventory: Inventory,
+  found: Suspects,
+): Promise<Obstacle[]> {
+  const ageOf = ({ deletedAt }: ListedObject): number => inventory.now - (deletedAt ?? Infinity);
   const stuck = [...inventory.namespaces.values()].filter((listed) => ageOf(listed) >= survey.terms.stuckFor);
   const terminating = groupBy(found.terminating, ([{ object }]) => object.namespace);
   const undeleted = groupBy(inventory.undeleted, ({ object }) => object.namespace);
 
-  const trace = async (item: KubeObject, listed: Listed): Promise<Obstacle> => {
+  const trace = async (item: KubeObject, listed: ListedObject): Promise<Obstacle> => {
     const { object } = listed;
     const remains: Remains = {
       object,
@@ -90,7 +94,7 @@ function chainOf(waitsFor: readonly Obstacle[]): string[] {
 
 /** Why the namespace controller hasn't found the namespace empty. There is always an answer, if only that it hasn't. */
 async function keepingContents(
-  survey: Survey,
+  survey: ScanReader,
   inventory: Inventory,
   { apiServices, webhooks }: Suspects,
   remains: Remains,
@@ -162,7 +166,7 @@ async function keepingContents(
 
 /** Conversion is needed only where objects are stored in another version, so the list itself is the test. */
 async function unconvertible(
-  survey: Survey,
+  survey: ScanReader,
   { served }: Inventory,
   { conversions }: DeadWebhooks,
   namespace: string,

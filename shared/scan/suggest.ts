@@ -68,7 +68,7 @@ function ruleFor(first: Problem, all: readonly Problem[], wait: string): Pick<Su
 
   switch (first.type) {
     case 'stale-record':
-      return { title: first.preset, rule: { preset: first.preset, ...inNamespacesOf(objects) } };
+      return { title: first.rule, rule: { preset: first.preset, ...inNamespacesOf(objects) } };
     case 'stuck-finalizer':
       return {
         title: `free-${kind}`,
@@ -96,8 +96,7 @@ function ruleFor(first: Problem, all: readonly Problem[], wait: string): Pick<Su
       return { title: `delete-${name}`, rule: deleteApiService(first, wait) };
     case 'dead-webhook':
       return { title: `unhook-${name}`, rule: { type: 'entries', ...found, ...removeWebhooks(first, all) } };
-    case 'stuck-namespace':
-    case 'invalid-owner':
+    default:
       throw new Error(`no rule cures a problem of type ${first.type}`);
   }
 }

@@ -7,7 +7,7 @@ import { LIMITS } from '../../shared/limits.js';
 import { admissionWebhook, intercepts } from '../../shared/scan/admission.js';
 import { CATALOGUE, knownFinalizer } from '../../shared/rules/dangers/finalizers.js';
 import { riskOf } from '../../shared/scan/finalizer-risk.js';
-import type { Listed } from '../../shared/scan/listed.js';
+import type { ListedObject } from '../../shared/scan/listed.js';
 import type { Problem } from '../../shared/report/problem.js';
 import { suggestRules } from '../../shared/scan/suggest.js';
 import { suggestionFile } from '../../shared/scan/suggestion-file.js';
@@ -45,7 +45,7 @@ describe('the catalogue of finalizers', () => {
 });
 
 describe('whether a webhook intercepts a finalizer patch', () => {
-  const resource = { ...WIDGET, version: 'v1', plural: 'widgets', namespaced: true } as Listed['resource'];
+  const resource = { ...WIDGET, version: 'v1', plural: 'widgets', namespaced: true } as ListedObject['resource'];
   const rule = { operations: ['UPDATE'], apiGroups: ['example.com'], apiVersions: ['v2'], resources: ['widgets'] };
   const tier = (operator: string, values?: string[]) => ({ matchExpressions: [{ key: 'tier', operator, values }] });
 

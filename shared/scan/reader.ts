@@ -8,7 +8,7 @@ import type { Progress } from './progress.js';
 
 export const DEFAULT_STUCK_FOR = 10 * 60_000;
 
-export interface SurveyTerms {
+export interface ScanTerms {
   readonly namespace: string | undefined;
   readonly stuckFor: number;
   /** Kinds that are not to be read. */
@@ -17,12 +17,12 @@ export interface SurveyTerms {
 }
 
 /** The scan of one control plane: what it was asked, and what it failed to read. */
-export class Survey {
+export class ScanReader {
   readonly #errors = new Map<string, ScanError>();
 
   constructor(
     readonly api: Api,
-    readonly terms: SurveyTerms,
+    readonly terms: ScanTerms,
   ) {}
 
   get errors(): ScanError[] {
