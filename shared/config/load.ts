@@ -128,6 +128,7 @@ function withPathsFrom(file: string, config: Config): Config {
   return {
     ...config,
     journal: config.journal && { ...config.journal, file: local(config.journal.file) },
+    notify: config.notify.map((target) => ({ ...target, urlFile: local(target.urlFile) })),
     clusters: config.clusters.map((cluster) => ({
       ...cluster,
       source: { file, declared: cluster },

@@ -1,9 +1,11 @@
 import * as z from 'zod';
+import { notifyTargets } from '../report/sinks/notifications/schema.js';
 import { isDnsLabel } from '../cluster/names.js';
 import { type RuleConfig, ruleSchema } from '../rules/registry.js';
 import { brake } from '../rules/schema.js';
 import { cluster } from './clusters.js';
 import { duration, mode } from './fields.js';
+import { scanSettings } from './scan.js';
 
 const topic = z.string().min(1);
 const timer = duration.refine((ms) => ms >= 100 && ms <= 3_600_000, 'must lie between 100ms and 1h');
@@ -66,6 +68,8 @@ export const schema = z
         rediscover: timer.prefault('30s').describe('How often new owner kinds and projects are looked for.'),
       })
       .prefault({}),
+    scan: scanSettings,
+    notify: notifyTargets.superRefine(namedOnce).default([]),
     rules: z.array(ruleSchema).superRefine(namedOnce).default([]),
   })
   .refine((config) => config.mode !== 'enforce' || config.journal, {
