@@ -75,9 +75,10 @@ export function refusesSearch(error: unknown, { name, owner }: HolderQuery): boo
   return name === undefined && owner !== undefined && hasCode(error, 400);
 }
 
-/** A holder's records, or none if the rule's `namespaces` or `when` leave the holder out. */
+/** A holder's records, or none if the rule's `namespaces`, `pinned` or `when` leave the holder out. */
 export function recordsOf<R extends HeldRecord>(rule: Rule<R>, holder: KubeObject, now: number): R[] {
-  const { namespaces, when } = rule.config;
+  const { namespaces, pinned, when } = rule.config;
+  if (pinned?.uids.has(holder.metadata.uid) === false) return [];
   const namespace = namespaceOf(holder);
   if (namespace === undefined ? namespaces?.include : !admits(namespaces, namespace)) return [];
   let problem: string;

@@ -60,7 +60,10 @@ const noGrace = field.duration.refine((ms) => ms === 0, 'only a claim rule has a
 
 export const commonFields = {
   name: z.string().regex(/^[A-Za-z0-9][\w.-]{0,62}$/, 'expected a short name of letters, digits, ".", "_" and "-"'),
-  preset: z.string().optional().describe('Start from this preset. Maps merge over it, and when and labelSelector narrow it.'),
+  preset: z
+    .string()
+    .optional()
+    .describe('Start from this preset. Maps merge over it, and when and labelSelector narrow it.'),
   holder: z.strictObject({ ...field.groupKind, labelSelector: z.string().optional() }),
   when: field.expression(BOOL, 'self').optional().describe('CEL on self. Holders for which it is false are ignored.'),
   namespaces: field.nameFilter.optional(),
@@ -79,6 +82,14 @@ export const commonFields = {
   dangerous: z.boolean().default(false),
   trusted: z.boolean().optional().describe('Release records that were never seen in use, too.'),
   risk: z.string().optional().describe('What a wrong release would cost. The scan shows it.'),
+  pinned: z
+    .strictObject({
+      cluster: z.string().min(1).describe("kube-system's UID. In another cluster the rule is passed over."),
+      uids: z.array(z.string()).transform((uids) => new Set(uids)),
+      findings: z.array(z.string()).optional().describe('Only the findings with these ids, which this approves.'),
+    })
+    .optional()
+    .describe('Only the holders with these UIDs. A scan writes this into the rules that it suggests.'),
 };
 
 /** A rule as the schema leaves it. */
