@@ -7,7 +7,7 @@ import { Patterns, registerPatterns } from './patterns.js';
 import { celValue } from './values.js';
 import type { Path } from '../format/path.js';
 import { isObject, type JsonObject } from '../format/json.js';
-import { fieldsRead, areMetadata } from './fields.js';
+import { areMetadata, fieldsRead, keysSpelled, type SpelledKeys } from './fields.js';
 
 /** Every expression may also read `now`, which is given as milliseconds on the API server's clock. */
 export type Variables = Readonly<Record<string, unknown> & { now?: number }>;
@@ -17,6 +17,7 @@ export interface Expression<T> {
   (variables: Variables): T;
   readonly source: string;
   readonly patterns: Patterns;
+  readonly spelled: SpelledKeys;
   /** The fields of that variable on which its result can depend. */
   fieldsOf(variable: string): Path[];
   /** Whether it can do with an object of which only the metadata was read, as that variable. */
@@ -106,6 +107,7 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
   return Object.assign(evaluate, {
     source,
     patterns,
+    spelled: keysSpelled(parsed.ast),
     fieldsOf: (variable: string) => fields.get(variable) ?? [],
     readsOnlyMetadata: (variable: string) => areMetadata(fields.get(variable) ?? []),
   });

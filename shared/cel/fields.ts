@@ -27,3 +27,28 @@ export function withOnly(value: unknown, fields: readonly Path[]): unknown {
 export function areMetadata(fields: readonly Path[]): boolean {
   return fields.every(([first]) => first === 'metadata');
 }
+
+/** The keys that an expression spells out in the maps that it yields. */
+export interface SpelledKeys {
+  readonly keys: readonly string[];
+  /** It can yield no other key. */
+  readonly areAll: boolean;
+}
+
+export function keysSpelled(node: ASTNode): SpelledKeys {
+  if (node.op === 'map') {
+    const keys = node.args.flatMap(([key]) => (key.op === 'value' && typeof key.args === 'string' ? key.args : []));
+    return { keys, areAll: keys.length === node.args.length };
+  }
+  const results = resultsOf(node)?.map(keysSpelled) ?? [{ keys: [], areAll: false }];
+  return { keys: results.flatMap(({ keys }) => keys), areAll: results.every(({ areAll }) => areAll) };
+}
+
+/** The parts whose value a node passes on as its own, if that is what it does. */
+function resultsOf(node: ASTNode): ASTNode[] | undefined {
+  if (node.op === '?:') return node.args.slice(1);
+  if (node.op !== 'rcall') return undefined;
+  const [method, receiver, parameters] = node.args;
+  if (method === 'bind') return parameters.slice(-1);
+  return method === 'orValue' ? [receiver, ...parameters] : undefined;
+}

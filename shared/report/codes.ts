@@ -13,6 +13,7 @@ export const CODES = {
   'system-holder': ['kept', "The holder is one of Kubernetes' own."],
   'not-in-plan': ['kept', 'The plan lacks this record, or had it with other owners.'],
   'other-cluster': ['kept', 'The plan or the journal is from another cluster.'],
+  'not-computed': ['kept', 'The rule computes none of the figures of this total.'],
   'not-selected': ['kept', 'The rule finds no record on this object.'],
 
   'owner-terminating': ['waiting', 'An owner is still being deleted.'],

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../cluster/objects.js';
 import { CelQuantity } from '../cel/functions.js';
 import type { Expression, Variables } from '../cel/cel.js';
-import type { JsonObject } from '../format/json.js';
+import { isObject, type JsonObject } from '../format/json.js';
 import type { FieldPlace } from '../format/path-pattern.js';
 import { addQuantities, formatQuantity, ONE, parseQuantity, type Quantity, ZERO } from '../format/quantity.js';
 
@@ -35,6 +35,34 @@ export function addAmounts(sums: Amounts, more: Amounts): void {
     const sum = sums.get(key) ?? NOTHING;
     sums.set(key, { ...addQuantities(sum, amount), isNumber: Boolean(sum.isNumber && amount.isNumber) });
   }
+}
+
+/** A map of quantities, as an object holds it. Anything else in it, or in its place, is nothing. */
+export function amountsIn(map: unknown): Amounts {
+  const amounts: Amounts = new Map();
+  for (const [key, value] of isObject(map) ? Object.entries(map) : []) {
+    const quantity = parseQuantity(value);
+    if (quantity) amounts.set(key, quantity);
+  }
+  return amounts;
+}
+
+export function amountOf(count: number): Amount {
+  return { nanos: BigInt(count) * ONE, binary: false };
+}
+
+export function sumOf(...all: readonly Amounts[]): Amounts {
+  const sums: Amounts = new Map();
+  for (const amounts of all) addAmounts(sums, amounts);
+  return sums;
+}
+
+/** The largest amount of each key. */
+export function maxOf(...all: readonly Amounts[]): Amounts {
+  const most: Amounts = new Map();
+  for (const amounts of all)
+    for (const [key, amount] of amounts) if (amount.nanos >= (most.get(key)?.nanos ?? 0n)) most.set(key, amount);
+  return most;
 }
 
 /** A schema may allow only text or only numbers, so a figure takes the type of the first of `examples` that exists. */

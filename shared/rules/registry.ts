@@ -5,6 +5,7 @@ import { claim } from './claim/index.js';
 import { dangerOfKind } from './dangers/kinds.js';
 import { entries } from './entries/index.js';
 import { finalizer } from './finalizer/index.js';
+import { recounted } from './recount/index.js';
 import { rollup } from './rollup/index.js';
 import type { Rule, RuleType } from './rule.js';
 import { type CommonConfig, needsDangerous, type Settled, type WrittenConfig } from './schema.js';
@@ -12,7 +13,7 @@ import { total } from './total/index.js';
 import type { UndoContext, Undone } from './undo.js';
 import { LONGEST_WAIT_IN_RUN, ownerKeysOf } from './waiting.js';
 
-const RULE_TYPES = { claim, entries, finalizer, rollup, total };
+const RULE_TYPES = { claim, entries, finalizer, rollup, total, recount: recounted };
 
 type RuleSchema = (typeof RULE_TYPES)[keyof typeof RULE_TYPES]['schema'];
 export type RuleConfig = Settled<z.output<RuleSchema>>;
@@ -22,9 +23,11 @@ const typeNames = Object.keys(RULE_TYPES)
   .join(', ')
   .replace(/, (?=\w+$)/, ' or ');
 
-export const ruleSchema = z.discriminatedUnion('type', schemas, {
-  error: `a rule needs a preset, or a type: ${typeNames}`,
-}).superRefine(checkAnyType);
+export const ruleSchema = z
+  .discriminatedUnion('type', schemas, {
+    error: `a rule needs a preset, or a type: ${typeNames}`,
+  })
+  .superRefine(checkAnyType);
 
 function checkAnyType(rule: WrittenConfig, context: z.RefinementCtx): void {
   const danger = rule.dangerous ? undefined : dangerOfKind(rule.holder);

@@ -11,6 +11,7 @@ when: size(self.?spec.?scopeSelector.?matchExpressions.orValue([])) == 0
 total: { path: status.used, keys: spec.hard }
 # A healthy HNC lags its members by some hundred milliseconds.
 confirmAfter: 2s
+controller: { namespace: hnc-system, deployment: hnc-controller-manager }
 
 # By name: the fork's scoped quotas carry the same label, and would be counted twice.
 members:

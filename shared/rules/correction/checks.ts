@@ -10,7 +10,7 @@ interface TotalFacts extends Facts {
 }
 
 export function correctionChecks({ retryAfter }: CorrectionConfig): Check<TotalFacts>[] {
-  return [notMarkedKeep, notTerminating, isKnown, isWrong, isRested(retryAfter)];
+  return [notMarkedKeep, notTerminating, isKnown, isComputed, isWrong, isRested(retryAfter)];
 }
 
 const isKnown: Check<TotalFacts> = {
@@ -19,6 +19,17 @@ const isKnown: Check<TotalFacts> = {
     'unknown' in comparison
       ? { code: 'total-unknown', text: comparison.unknown, retryable: comparison.retryable }
       : { text: 'every member has reported' },
+};
+
+const isComputed: Check<TotalFacts> = {
+  question: 'Does the rule compute its figures?',
+  ask({ comparison }) {
+    if ('unknown' in comparison || comparison.uncounted.size === 0) return undefined;
+    const text = Array.from(comparison.uncounted, ([key, { uncounted }]) => `${key} is left alone: ${uncounted}`).join(
+      '; ',
+    );
+    return Object.keys(comparison.total.actual).length ? { text } : { code: 'not-computed', text };
+  },
 };
 
 const isWrong: Check<TotalFacts> = {

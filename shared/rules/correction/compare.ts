@@ -5,7 +5,7 @@ import { parseQuantity } from '../../format/quantity.js';
 import type { Figure } from '../amounts.js';
 import type { HeldRecord } from '../decision.js';
 import type { CorrectionConfig } from './schema.js';
-import type { Members, Source, Unknown } from './source.js';
+import type { Members, Source, Uncounted, Unknown } from './source.js';
 
 export type Figures = Record<string, string>;
 
@@ -30,7 +30,9 @@ export interface TotalRecord extends HeldRecord {
 export type Corrections = ReadonlyMap<string, Figure>;
 
 /** How a holder's total compares with its members' sum. */
-export type Comparison = { readonly total: Total; readonly corrections: Corrections } | Unknown;
+export type Comparison =
+  | { readonly total: Total; readonly corrections: Corrections; readonly uncounted: ReadonlyMap<string, Uncounted> }
+  | Unknown;
 
 export function compare(
   config: CorrectionConfig,
@@ -39,14 +41,19 @@ export function compare(
   members: Members | Unknown,
 ): Comparison {
   if ('unknown' in members) return members;
-  const keys = keysOf(config, holder, members);
+  const keys = keysOf(config, holder, members.keys);
   const reported: [string, string][] = [];
   const actual: [string, string][] = [];
   const corrections = new Map<string, Figure>();
+  const uncounted = new Map<string, Uncounted>();
 
   for (const key of keys) {
     const sum = members.sum(key);
     if ('unknown' in sum) return sum;
+    if ('uncounted' in sum) {
+      uncounted.set(key, sum);
+      continue;
+    }
     const stated = valueAt(holder, [...config.total.path, key]);
     const quantity = parseQuantity(stated);
     if (quantity) reported.push([key, String(stated)]);
@@ -54,14 +61,19 @@ export function compare(
     actual.push([key, String(corrections.get(key) ?? stated)]);
   }
   const total = { reported: Object.fromEntries(reported), actual: Object.fromEntries(actual), ...members.show(keys) };
-  return { total, corrections };
+  const fault = corrections.size ? undefined : [...uncounted.values()].find(({ fault }) => fault)?.fault;
+  return fault ?? { total, corrections, uncounted };
 }
 
 /** Without `total.keys`: those that the members have, and those that the total has a figure for. */
-function keysOf({ total: { path, keys } }: CorrectionConfig, holder: KubeObject, members: Members): string[] {
+export function keysOf(
+  { total: { path, keys } }: CorrectionConfig,
+  holder: KubeObject,
+  ofMembers: readonly string[] = [],
+): string[] {
   if (keys) return keysAt(holder, keys);
   const stated = keysAt(holder, path).filter((key) => parseQuantity(valueAt(holder, [...path, key])));
-  return [...new Set([...stated, ...(members.keys ?? [])])].sort();
+  return [...new Set([...stated, ...ofMembers])].sort();
 }
 
 function keysAt(holder: KubeObject, path: Path): string[] {

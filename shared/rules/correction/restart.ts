@@ -1,5 +1,7 @@
+import { kubectlOn } from '../../cluster/commands.js';
 import { type GroupKind, formatRef } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
+import type { ControlPlane } from '../../cluster/plane.js';
 import { set } from '../../cluster/patch.js';
 import { update } from '../../cluster/update.js';
 import { valueAt } from '../../format/path.js';
@@ -10,13 +12,19 @@ export const DEPLOYMENT: GroupKind = { group: 'apps', kind: 'Deployment' };
 
 const RESTARTED_AT = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
 
+/** For a rule that doesn't name its controller, the Deployment is left to be filled in. */
+export function restartCommand({ restart, controller }: CorrectionConfig, plane: ControlPlane): string {
+  const { namespace = '<its namespace>', deployment: name = '<the controller>' } = restart ?? controller ?? {};
+  return kubectlOn(plane, 'rollout restart', { ...DEPLOYMENT, namespace, name });
+}
+
 /** Rolls the controller as `kubectl rollout restart` does, and says what happened. The cooldown lives on the Deployment. */
 export async function restart(
   config: CorrectionConfig,
   context: VerifyContext,
 ): Promise<{ remark: string; failure?: Failure }> {
-  if (!config.restart) return { remark: 'only restarting it can help, and no restart is configured' };
   const { api, isPaused } = context;
+  if (!config.restart) return { remark: 'only restarting it can help, and no restart is configured' };
   const { namespace, deployment: name, cooldown } = config.restart;
   const controller = formatRef({ ...DEPLOYMENT, namespace, name });
   const now = new Date(api.now()).toISOString();

@@ -5,15 +5,12 @@ import type { CommonConfig } from '../schema.js';
 
 export const totalFields = { path: field.path, keys: field.path.describe('The map whose keys are totalled.') };
 
+const deployment = { namespace: z.string().min(1), deployment: z.string().min(1) };
+
 export const ladderFields = {
+  controller: z.strictObject(deployment).optional().describe('What to restart by hand when a total is contested.'),
   retryAfter: field.duration.prefault('2m'),
-  restart: z
-    .strictObject({
-      namespace: z.string().min(1),
-      deployment: z.string().min(1),
-      cooldown: field.duration.prefault('1h'),
-    })
-    .optional(),
+  restart: z.strictObject({ ...deployment, cooldown: field.duration.prefault('1h') }).optional(),
 };
 
 /** What the types that correct a total have in common. */

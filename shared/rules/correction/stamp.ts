@@ -4,6 +4,7 @@ import { type Operation, remove, setAll } from '../../cluster/patch.js';
 import { update } from '../../cluster/update.js';
 import { digest } from '../../digest.js';
 import { valueAt } from '../../format/path.js';
+import { amountsIn } from '../amounts.js';
 import { isKept } from '../checks.js';
 import { type Failure, failuresOf, type VerifyContext } from '../rule.js';
 import type { Total, TotalRecord } from './compare.js';
@@ -16,18 +17,25 @@ const LAST_ERROR = ['metadata', 'annotations', 'kube-reclaim/last-error'];
 
 /** Whether the holder was stamped for the very error that it has now. */
 export function isRepeat({ holder, total }: TotalRecord): boolean {
-  return valueAt(holder, STAMP) !== undefined && valueAt(holder, LAST_ERROR) === errorOf(holder, total);
+  // A stamp may be of an earlier release, which named an error by its figures and the holder's generation.
+  const names: unknown[] = [errorOf(total), digest([total?.reported, total?.actual, holder.metadata.generation])];
+  return valueAt(holder, STAMP) !== undefined && names.includes(valueAt(holder, LAST_ERROR));
 }
 
-/** The generation tells an error that lasted from one that was mended, and came again with the same figures. */
-function errorOf({ metadata }: KubeObject, total: Total | undefined): string {
-  return digest([total?.reported, total?.actual, metadata.generation]);
+/** The difference between the figures, which stays the same while a tree that is in use moves both. */
+function errorOf(total: Total | undefined): string {
+  const reported = amountsIn(total?.reported);
+  const differences = Array.from(amountsIn(total?.actual), ([key, { nanos }]) => {
+    const stated = reported.get(key);
+    return stated?.nanos === nanos ? [] : `${key} ${stated ? String(stated.nanos - nanos) : 'missing'}`;
+  });
+  return digest(differences.flat().sort());
 }
 
 export function stamp({ holder, total }: TotalRecord, context: VerifyContext): Promise<Failure[]> {
   return mark(holder, context, (fresh) =>
     setAll(fresh, [
-      [LAST_ERROR, errorOf(fresh, total)],
+      [LAST_ERROR, errorOf(total)],
       [STAMP, new Date(context.api.now()).toISOString()],
     ]),
   );

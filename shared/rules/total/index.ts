@@ -4,11 +4,13 @@ import { isObject } from '../../format/json.js';
 import { valueAt } from '../../format/path.js';
 import { plural } from '../../wording.js';
 import { addAmounts, type Amounts, amountsOf, figureLike, NOTHING, textIfRequired } from '../amounts.js';
+import { keysOf } from '../correction/compare.js';
 import { correctingRule, CORRECTS } from '../correction/rule.js';
 import type { Members, Source } from '../correction/source.js';
 import { TRANSITIONS } from '../interest.js';
 import { readJoin } from '../join.js';
 import type { RuleType } from '../rule.js';
+import { type ComputedKeys, readComputedKeys } from './keys.js';
 import { type TotalConfig, totalSchema } from './schema.js';
 
 /** The record is a total over the objects that name the holder. */
@@ -26,17 +28,21 @@ interface Tally {
   readonly version: string;
 }
 
-function sourceOf({ members, total: { path, keys } }: TotalConfig): Source {
+function sourceOf(config: TotalConfig): Source {
+  const {
+    members,
+    total: { path, keys },
+  } = config;
   const { amounts, allNamespaces, moves } = members;
   const kind = { group: members.group, kind: members.kind };
 
-  function membersIn({ count, sums, version }: Tally): Members {
+  function membersIn({ count, sums, version }: Tally, computed: ComputedKeys): Members {
     const detail = `it has ${plural(count, 'member')}`;
     return {
       standing: { mapping: 'members', source: kind, isSummed: true, state: count ? 'live' : 'gone', detail },
       version,
       keys: [...sums.keys()],
-      sum: (key) => sums.get(key) ?? NOTHING,
+      sum: (key) => sums.get(key) ?? (computed.keys.has(key) ? NOTHING : computed.others),
       show: () => ({ members: [], more: false, count }),
     };
   }
@@ -52,9 +58,13 @@ function sourceOf({ members, total: { path, keys } }: TotalConfig): Source {
         return { count: count + 1, sums, version: digest([version, object.metadata.uid]) };
       };
       const tallyOf = await readJoin(members, holders, { name: 'members', reads: amounts, add }, context);
+      const lacked = holders.flatMap((holder) =>
+        keysOf(config, holder).filter((key) => !tallyOf(holder).found?.sums.has(key)),
+      );
+      const computed = await readComputedKeys(members, lacked, context.evidence);
       return (holder) => {
         const { found = noMembers(), doubt } = tallyOf(holder);
-        return doubt ? { unknown: doubt.why, retryable: doubt.retryable } : membersIn(found);
+        return doubt ? { unknown: doubt.why, retryable: doubt.retryable } : membersIn(found, computed);
       };
     },
 

@@ -248,11 +248,11 @@ describeWith(['cluster'], 'objects that name a holder', () => {
         { cpu: '300m', memory: '1536Mi' },
       ],
       [
-        '0 for a key that no member has, and other keys as they are',
-        '{"a": 1, "c": 1}',
-        { a: 5, b: 5 },
-        { a: 1, b: 1, other: 7 },
-        { a: 3, b: 0, other: 7 },
+        '0 for a key that is spelled out and that no member has, and other keys as they are',
+        'object.kind == "" ? {"b": 1} : {"a": {"pods": 1}["pods"], "c": 1}',
+        { a: 5, b: 5, pods: 2 },
+        { a: 1, b: 1, pods: 2, other: 7 },
+        { a: 3, b: 0, pods: 2, other: 7 },
       ],
       [
         'a figure that is right, as it is spelled',
@@ -262,7 +262,7 @@ describeWith(['cluster'], 'objects that name a holder', () => {
         { a: '3000', b: '3' },
       ],
       ["a first figure in its limit's type", '{"a": 1000}', { a: '5000' }, undefined, { a: '3000' }],
-      ["the members' keys, without total.keys", '{"a": 1}', undefined, { b: 1, note: 'x' }, { a: 3, b: 0, note: 'x' }],
+      ["the members' keys, without total.keys", '{"a": 1}', undefined, { b: 1, note: 'x' }, { a: 3, b: 1, note: 'x' }],
     ])('has %s', async (_name, amounts, hard, stated, expected) => {
       await cluster.createAll([
         ...numbered('member', 3).map((name) => userOf(namespace, 'total', name)),
@@ -276,6 +276,23 @@ describeWith(['cluster'], 'objects that name a holder', () => {
       expect(await usedIn()).toEqual(expected);
       expect(sweeper.journal()).toMatchObject([{ action: 'setTotal' }]);
       expect(await all(sweeper)).toEqual({ total: 'live' });
+    });
+
+    it('has 0 for a computed key that only a member in another namespace has, and leaves one that none has', async () => {
+      const [used, hard] = [1, 5].map((figure) => ({ here: figure + 1, [namespace]: figure, pods: figure }));
+      await cluster.createAll([
+        userOf(namespace, 'total', 'here'),
+        userOf(await cluster.namespace(), 'total', namespace),
+        example('Roster', namespace, 'total', { spec: { hard }, status: { used } }),
+      ]);
+      await product(summed, { amounts: '{object.metadata.name: 1}' }).sweep();
+      expect(await usedIn()).toEqual({ here: 1, [namespace]: 0, pods: 1 });
+    });
+
+    it('is kept if the rule computes none of its keys', async () => {
+      await summed.arrange(cluster, namespace);
+      const { findings } = await product(summed, { amounts: '{"proxys": 1}' }).sweep();
+      expect(findings).toMatchObject([{ outcome: 'kept', reason: expect.stringContaining('proxies') }]);
     });
 
     it("is unknown if a member's amounts can't be told, and the others are corrected", async () => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, it } from 'vitest';
+import { digest } from '../../../shared/digest.js';
 import { type KubeObject, memberQuota, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, MINUTE, reclaimer } from '../harness.js';
@@ -103,8 +104,33 @@ describeWith(['cluster'], 'a total beside its controller', () => {
       expect(await attempt()).toEqual(['contested', 1]);
     });
 
+    it('with the same difference, in a tree whose usage has changed, is contested too', async () => {
+      expect(await attempt()).toEqual(['waiting', 0]);
+      await Promise.all([report((insisted = 9)), consume(7)]);
+      product.advance(135_000);
+      expect(await attempt()).toEqual(['contested', 1]);
+    });
+
+    it('and has the stamp of an earlier release, for these figures, is contested', async () => {
+      const { generation } = (await cluster.get(holder))!.metadata;
+      const annotations = {
+        [STAMP]: new Date(Date.now() - 135_000).toISOString(),
+        'kube-reclaim/last-error': digest([{ configmaps: '6' }, { configmaps: '4' }, generation]),
+      };
+      await cluster.patch(holder, { metadata: { annotations } });
+      expect(await attempt()).toEqual(['contested', 1]);
+    });
+
+    it('and contested names the command that restarts the controller', async () => {
+      product = impatient(proxy, [{ ...rule(), restart: undefined }]);
+      await attempt();
+      product.advance(135_000);
+      expect((await product.sweep()).findings[0].reason).toMatch(
+        /kubectl .*rollout restart deployment.apps\/hnc-controller-manager -n hnc-system$/,
+      );
+    });
+
     it.each([
-      [9, 7],
       [6, 2],
       [9, 4],
     ])('with another error 135 s later, %i for %i, gets a first attempt', async (reported, used) => {
