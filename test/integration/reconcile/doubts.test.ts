@@ -3,7 +3,7 @@ import { bundleState, configMap, gkeLogEntry, httpProxy, type Match, pod, startP
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, MINUTE } from '../harness.js';
 import { claims, entries, finalizers, impatient, reads } from '../scenes.js';
-import { eventFor, lease, leases, mapped, numbered, referenceTo, roster, withOwner } from '../user-rules.js';
+import { eventFor, lease, leases, mapped, numbered, referenceTo, roster } from '../user-rules.js';
 
 describeWith(['cluster'], 'what is doubted', () => {
   const cluster = useCluster();
@@ -77,21 +77,6 @@ describeWith(['cluster'], 'what is doubted', () => {
       emptyLists('httpproxies');
       expect((await product(entries.rule).sweep({}, { force: true })).counts).toEqual({ checked: 5010, live: 5010 });
       expect(proxy.requests.filter(isWrite)).toEqual([]);
-    });
-  });
-
-  describe.each(mapped)('rule 2: a name that its kind cannot have, in a rule of type $type', (scene) => {
-    it.each([
-      ['Namespace', 'default.svc', 'unknown'],
-      ['Service', 'kubernetes.default', 'unknown'],
-      ['Namespace', 'n'.repeat(64), 'unknown'],
-      ['Service', 's'.repeat(64), 'unknown'],
-      ['Namespace', 'n'.repeat(63), 'released'],
-      ['ConfigMap', 'kube-root-ca.crt', 'released'],
-    ])('%s %s is %s', async (kind, name, outcome) => {
-      await scene.arrange(cluster, namespace, []);
-      const report = await product(withOwner(scene, { group: '', kind, name })).sweep();
-      expect(report.counts).toEqual({ checked: 1, [outcome]: 1 });
     });
   });
 

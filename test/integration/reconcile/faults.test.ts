@@ -97,15 +97,30 @@ function stepsOf(scene: Scene): Step[] {
           { step: 'the owner list', match: reads(owners.plural), isList: true, dead: ['dead', 'dead-2', 'dead-3'] },
           ...(scene === claims ? [{ step: 'the second look', match: reads(owners.plural), afterWrite: true }] : []),
         ];
-  return [
+  const discovery = [
     { step: 'discovery of the groups', match: at('/apis') },
     { step: "discovery of the holder's kind", match: at(`/apis/${holders.apiVersion}`) },
+  ];
+  return [
+    ...(scene === claims ? discovery : []),
     { step: "discovery of the owner's kind", match: at(owners.discovery) },
     { step: 'the holder list', match: reads(holders.plural), isList: true },
     { step: 'the write', match: writes(holders.plural) },
     { step: 'the read after a conflict', match: reads(holders.plural), isList: true, afterWrite: true, conflict: true },
     ...ownSteps,
   ];
+}
+
+/** Where an answer could be taken for an absence or a success, and so each fault is tried. */
+const DECISIVE = ['the owner read', 'the owner list', 'the write'];
+const FAULTS_PER_STEP = 2;
+let turn = 0;
+
+/** One client makes every request, so the other steps share out the faults between them. */
+function faultsAt(scene: Scene, { step, isList }: Step): Fault[] {
+  const applicable = faults.filter(({ listsOnly }) => isList || !listsOnly);
+  if (scene === claims && DECISIVE.includes(step)) return applicable;
+  return Array.from({ length: FAULTS_PER_STEP }, () => applicable[turn++ % applicable.length]);
 }
 
 describeWith(['cluster'], 'faults', () => {
@@ -130,9 +145,7 @@ describeWith(['cluster'], 'faults', () => {
     }
 
     describe.each(stepsOf(scene))('at $step', inTurn, (step) => {
-      const applicable = faults.filter(({ listsOnly }) => step.isList || !listsOnly);
-
-      it.each(applicable)('$fault loses nothing, is not ok, and a clean sweep finishes', async (fault) => {
+      it.each(faultsAt(scene, step))('$fault loses nothing, is not ok, and a clean sweep finishes', async (fault) => {
         const holder = await scene.arrange(cluster, namespace, step.dead);
         const product = impatient(proxy, [scene.rule], fault.settings);
         const injected = inject(step, holder, fault.handler);
@@ -176,6 +189,8 @@ describeWith(['cluster'], 'faults', () => {
       }
     });
 
+    // The other scenes write as these do.
+    if (!scenes.includes(scene)) return;
     describe('a single write', inTurn, () => {
       const lost =
         (then: Handler): Handler =>

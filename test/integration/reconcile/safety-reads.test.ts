@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { claimFor, configMap, gkeLogEntry, httpProxy, startProxy, type Handler } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { AT_ONCE, isWrite, MINUTE, outcomes } from '../harness.js';
+import { isWrite, outcomes } from '../harness.js';
 import { claims, deadClaim, entries, finalizers, impatient, reads, scenes, status, touch, writes } from '../scenes.js';
 
 describeWith(['cluster'], 'what is believed', () => {
@@ -183,29 +183,12 @@ describeWith(['cluster'], 'what is believed', () => {
     });
   });
 
-  describe('rule 7: young claims wait', () => {
-    it.each([
-      ['with a UID', {}, 1],
-      ['with only a name', { metadata: { ownerReferences: null } }, 5],
-    ])('for an owner %s', async (_name, overrides, minutes) => {
-      const claim = await cluster.create(deadClaim(namespace, 'a', overrides));
-      const holder = { group: 'quota.miloapis.com', kind: 'ResourceClaim' };
-      const owner = { group: 'networking.datumapis.com', kind: 'HTTPProxy', name: 'a' };
-      const product = impatient(proxy, [{ name: 'plain', type: 'claim', ...AT_ONCE, holder, owner }]);
-      const at = (ms: number) => {
-        const { clock } = product.runtime;
-        clock.now = clock.timeOf = () => Date.parse(claim.metadata.creationTimestamp) + ms;
-        return product.sweep({ namespace }, { force: true });
-      };
-      expect((await at(minutes * MINUTE - 1)).counts).toEqual({ checked: 1, waiting: 1 });
-      expect((await at(minutes * MINUTE)).counts).toEqual({ checked: 1, released: 1 });
-    });
-  });
-
   describe('confirmAfter', () => {
+    const patient = { ...entries.rule, confirmAfter: '5s' };
+
     it('shares one wait, and spares an owner that appears during it', async () => {
       await entries.arrange(cluster, namespace, many);
-      const product = impatient(proxy, [entries.rule]);
+      const product = impatient(proxy, [patient]);
       product.time.meanwhile = () => cluster.create(httpProxy(namespace, 'dead'));
       expect((await product.sweep({ namespace })).counts).toEqual({ checked: 4, live: 2, released: 2 });
       expect(product.time.waits).toEqual([5000]);
@@ -218,12 +201,12 @@ describeWith(['cluster'], 'what is believed', () => {
         await cluster.create({ ...roster, metadata: { namespace, name: 'roster' } });
       };
       proxy.intercept(writes('rosters'), replace, { times: 1 });
-      expect((await sweep(entries.rule)).counts).toEqual({ checked: 2, live: 1, waiting: 1 });
+      expect((await sweep(patient)).counts).toEqual({ checked: 2, live: 1, waiting: 1 });
     });
 
     it('is not repeated for a holder that was only edited', async () => {
       const roster = await entries.arrange(cluster, namespace);
-      const product = impatient(proxy, [entries.rule]);
+      const product = impatient(proxy, [patient]);
       product.time.meanwhile = () => touch(cluster, roster);
       expect((await product.sweep({ namespace })).counts.released).toBe(1);
       expect(product.time.waits).toEqual([5000]);

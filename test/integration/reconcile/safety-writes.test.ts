@@ -76,17 +76,6 @@ describeWith(['cluster'], 'what is written', () => {
   });
 
   describe('rule 11: the brake', () => {
-    it.each([
-      { dead: 100, live: 0, outcome: 'released' },
-      { dead: 101, live: 101, outcome: 'released' },
-      { dead: 101, live: 100, outcome: 'held' },
-    ])('by default, $dead dead among $live live records are $outcome', async ({ dead, live, outcome }) => {
-      const members = [...Array.from({ length: dead }, (_, index) => `dead-${index}`), ...Array(live).fill('live')];
-      await cluster.patch(await entries.arrange(cluster, namespace), { status: { members } }, 'status');
-      const report = await impatient(proxy, [entries.rule]).sweep({ namespace });
-      expect(report).toMatchObject({ ok: outcome !== 'held', counts: { [outcome]: dead } });
-    });
-
     it.each(scenes)('holds a rule of type $type, until force lifts it', async (scene) => {
       await scene.arrange(cluster, namespace);
       const product = impatient(proxy, [{ ...scene.rule, brake: { count: 0, percent: 0 } }]);

@@ -5,7 +5,6 @@ import {
   gkeLogEntry,
   httpProxy,
   orphan,
-  ownCrds,
   project,
   startProxy,
   upstreamCrds,
@@ -13,12 +12,12 @@ import {
 import { describeWith, describeWithData, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
 
-claimsOn('our own', ownCrds);
+claimsOn('our own');
 describeWithData('crds', 'upstream', () => claimsOn('the upstream', upstreamCrds()!));
 
-function claimsOn(which: string, crds: object[]) {
+function claimsOn(which: string, crds?: object[]) {
   describeWith(['cluster'], `Milo's claims, on ${which} CRDs`, () => {
-    const cluster = useCluster({ crds });
+    const cluster = useCluster(crds && { crds });
     const proxy = use(() => startProxy(cluster));
 
     describe('survives', () => {
