@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import type { Request } from '@google-cloud/functions-framework';
 import { failedReport, makeReport, remarkOn } from '../shared/report/report.js';
@@ -10,13 +9,14 @@ import { isGlob } from '../shared/format/glob.js';
 import { forward } from '../shared/queue/forward.js';
 import { logRemarks } from '../shared/queue/logged.js';
 import { bearerToken } from './bearer.js';
+import { isSameToken } from './callers.js';
 import { serve } from './serve.js';
 
 /** An API server's audit webhook. It answers only once the events are stored, so that a failure makes the server retry. */
 export const audit = serve(
   async (invocation, body, request) => {
     const secret = process.env.RECLAIM_AUDIT_TOKEN?.trim();
-    if (secret !== undefined && !isSame(secret, bearerToken(request))) {
+    if (secret !== undefined && !isSameToken(secret, bearerToken(request))) {
       return { status: 401, report: failedReport('send the shared token, as "Authorization: Bearer TOKEN"') };
     }
 
@@ -35,7 +35,7 @@ export const audit = serve(
     logRemarks(invocation.log, report);
     return { status: report.ok ? 200 : 503, report };
   },
-  { public: true },
+  { public: true, checksCallers: () => process.env.RECLAIM_AUDIT_TOKEN !== undefined },
 );
 
 /** kube-apiserver drops the query of its webhook's URL and keeps the path, so the name may stand in either. */
@@ -45,10 +45,4 @@ function clusterOf({ query, path }: Request, { config, fleet }: Runtime): string
   if (name === undefined && config.clusters.length === 1) return undefined;
   if (typeof name === 'string' && !isGlob(name) && fleet.rootOf(name)) return name;
   throw new ConfigError('name one of the configured clusters, as /clusters/NAME or ?cluster=NAME');
-}
-
-/** Compares digests, so that the time taken shows neither the token's length nor its beginning. */
-function isSame(secret: string, token: string | undefined): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return token !== undefined && timingSafeEqual(digest(secret), digest(token));
 }

@@ -4,6 +4,8 @@ import { failedReport, type Report } from '../shared/report/report.js';
 import { ConfigError, messageOf } from '../shared/errors.js';
 import { structuredLog as log } from '../shared/log.js';
 import type { Invocation, Reply } from '../shared/queue/invocation.js';
+import { bearerToken } from './bearer.js';
+import { isAllowed } from './callers.js';
 import { instanceRuntime, workingTimeMs } from './environment.js';
 
 export type Handler = (invocation: Invocation, body: Buffer, request: Request) => Promise<Reply>;
@@ -13,9 +15,12 @@ interface ServeOptions {
   readonly always?: number;
   /** Its callers are strangers, who learn nothing about the deployment from an error. */
   readonly public?: boolean;
+  /** Whether the handler checks its callers itself. Otherwise it relies on IAM. */
+  readonly checksCallers?: () => boolean;
 }
 
 const MOST_FINDINGS = 1000;
+const STRANGER = 'off Cloud Run, call from this machine, or send RECLAIM_TOKEN as "Authorization: Bearer TOKEN"';
 
 /** Gives a handler its runtime and its deadline. Nothing escapes: the framework would end every request in flight. */
 export function serve(handler: Handler, options: ServeOptions = {}): HttpFunction {
@@ -23,6 +28,11 @@ export function serve(handler: Handler, options: ServeOptions = {}): HttpFunctio
     // A health check or a crawler must not start a sweep.
     if (request.method !== 'POST') {
       response.status(405).set('Allow', 'POST').json(failedReport('only POST is allowed'));
+      return;
+    }
+    const caller = { address: request.socket.remoteAddress, headers: request.headers, token: bearerToken(request) };
+    if (!options.checksCallers?.() && !isAllowed(caller, process.env)) {
+      response.status(401).json(failedReport(STRANGER));
       return;
     }
     const [timeUp, deadline] = [new AbortController(), Date.now() + workingTimeMs()];

@@ -19,5 +19,5 @@ export const unblock = serve(
     if (!token) return { status: 401, report: failedReport(BAD_TOKEN) };
     return unblockTenant(invocation, { ...parseRequest(request, body), token });
   },
-  { public: true },
+  { public: true, checksCallers: () => true },
 );

@@ -17,6 +17,7 @@ export function doctorCommand(): Command {
   )
     .summary('Check the set-up, and say how to mend each failure')
     .option('--read-only', 'check only what a dry run needs')
+    .option('--leader-elect', 'also check the Lease that watch --leader-elect needs')
     .addHelpText(
       'after',
       examples([
@@ -24,9 +25,10 @@ export function doctorCommand(): Command {
         ['Check a config before enforcing it', 'reclaim doctor --config reclaim.yaml'],
       ]),
     )
-    .action((flags: Flags & { readOnly?: boolean }) =>
+    .action((flags: Flags & { readOnly?: boolean; leaderElect?: boolean }) =>
       inSession(flags, async ({ runtime, scope, signal }) => {
-        const checks = await withProgress(() => examine(runtime, scope, flags.readOnly ?? false, signal));
+        const duties = { readOnly: flags.readOnly ?? false, leaderElect: flags.leaderElect };
+        const checks = await withProgress(() => examine(runtime, scope, duties, signal));
         const failures = checks.filter(({ status }) => status === 'fail').length;
         if (flags.output === 'json') printJson({ version: 1, ok: failures === 0, checks });
         else print(checks.flatMap(render), [failures ? `${plural(failures, 'check')} failed.` : 'No check failed.']);

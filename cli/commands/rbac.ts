@@ -20,9 +20,11 @@ export function rbacCommand(): Command {
       once,
     )
     .option('--read-only', 'only what a dry run needs')
+    .option('--leader-elect', 'also the Lease that watch --leader-elect needs')
     .addOption(
       new Option('--restore', 'what reclaim restore needs, instead of a sweep').conflicts([
         'readOnly',
+        'leaderElect',
         'scan',
         'withSecrets',
       ]),
@@ -46,6 +48,7 @@ export function rbacCommand(): Command {
         flags: Flags & {
           user: string[];
           readOnly?: boolean;
+          leaderElect?: true;
           name?: string;
           restore?: true;
           scan?: true;
@@ -53,7 +56,7 @@ export function rbacCommand(): Command {
         },
       ) =>
         inSession(flags, async ({ runtime, scope, signal }) => {
-          const options = { users: flags.user, name: flags.name, signal };
+          const options = { users: flags.user, name: flags.name, leaderElect: flags.leaderElect, signal };
           const { objects, notes } = await (flags.scan
             ? rbacForScan(runtime, { ...options, cluster: scope.cluster, withSecrets: flags.withSecrets ?? false })
             : rbacFor(runtime, scope, { ...options, readOnly: flags.readOnly ?? false, restore: flags.restore }));

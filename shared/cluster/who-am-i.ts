@@ -10,6 +10,5 @@ export async function whoAmI({ connection }: ControlPlane, signal: AbortSignal):
     .send({ method: 'POST', path: `/apis/${apiVersion}/selfsubjectreviews`, body, signal }, isObject)
     .catch(() => undefined);
   const user = valueAt(review, ['status', 'userInfo', 'username']);
-  // It becomes part of a line that people paste into a shell.
-  return typeof user === 'string' && /^[\w@+:./-]+$/.test(user) ? user : undefined;
+  return typeof user === 'string' ? user : undefined;
 }

@@ -2,7 +2,8 @@ import { Api } from '../cluster/api.js';
 import { sameKind } from '../cluster/names.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { ConfigError } from '../errors.js';
-import { type Rbac, type RbacOptions, roleAndBinding } from '../tools/rbac.js';
+import { type Rbac, type RbacOptions, rbacObjects } from '../tools/rbac.js';
+import { processPermissions } from '../tools/state-permissions.js';
 import { PRODUCT } from '../version.js';
 import { scannedKinds } from './kinds.js';
 
@@ -12,7 +13,7 @@ export interface ScanRbacOptions extends Omit<RbacOptions, 'readOnly'> {
 }
 
 /** The RBAC that a scan of one server needs: to get and list the kinds that it serves now. */
-export async function rbacForScan({ fleet }: Runtime, options: ScanRbacOptions): Promise<Rbac> {
+export async function rbacForScan({ config, fleet }: Runtime, options: ScanRbacOptions): Promise<Rbac> {
   const { cluster, users, withSecrets, signal, name = `${PRODUCT}-scan` } = options;
   const { planes } = await fleet.select(cluster, signal);
   const [root, ...others] = new Set(planes.flatMap((plane) => fleet.rootOf(plane.name) ?? []));
@@ -31,5 +32,6 @@ export async function rbacForScan({ fleet }: Runtime, options: ScanRbacOptions):
       : "Secrets are left out, as RBAC can't grant their metadata alone. Scan with --skip secrets, or add --with-secrets here.",
     ...served.failures.map(({ apiVersion }) => `${apiVersion} does not answer, so nothing is granted on its kinds.`),
   ];
-  return { objects: roleAndBinding(name, undefined, permissions, users), notes };
+  const granted = [...permissions, ...processPermissions(config, options.leaderElect)];
+  return { objects: rbacObjects(config, name, granted, users), notes };
 }

@@ -1,64 +1,78 @@
 import { Api } from '../cluster/api.js';
 import { hasCode } from '../cluster/fault.js';
 import { distinctKinds, formatKind, sameKind } from '../cluster/names.js';
-import { NAMESPACES } from '../cluster/pauses.js';
 import type { ControlPlane } from '../cluster/plane.js';
-import { reviewAccess } from '../cluster/review.js';
 import { whoAmI } from '../cluster/who-am-i.js';
+import type { Config } from '../config/schema.js';
 import { renameWarning } from '../reconcile/holder-kind.js';
 import { messageOf } from '../errors.js';
-import { groupBy } from '../group-by.js';
 import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 import type { Diagnosis } from './diagnosis.js';
+import { type Duties, examinePermissions, examineStateNamespace, grantAdvice } from './doctor-permissions.js';
 import { examineMappings, suggestGroup } from './doctor-rule.js';
-import { type Permission, permissionsOf, verbsOf } from './permissions.js';
-
-function grant(user = 'NAME', readOnly = false): string {
-  const line = `reclaim rbac --user ${user}${readOnly ? ' --read-only' : ''} | kubectl apply -f -`;
-  return `as an administrator, run \`${line}\` with the same rules; add --name unless it is to replace an earlier grant`;
-}
+import { type Permission, permissionsOf } from './permissions.js';
+import { memoryPermissions, processPermissions } from './state-permissions.js';
 
 /** Whether a control plane can be reached, accepts our credentials, serves the rules' kinds and allows their verbs. */
 export async function examinePlane(
   plane: ControlPlane,
+  config: Config,
   rules: readonly Rule[],
-  readOnly: boolean,
+  duties: Duties,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const cluster = plane.name;
   const api = new Api(plane, { writable: false, signal });
+  const failure = (error: unknown, grant: string): Diagnosis[] => [
+    { status: 'fail', cluster, message: messageOf(error), fix: fixFor(error, grant) },
+  ];
   try {
     await api.groups();
   } catch (error) {
-    return [{ status: 'fail', cluster, message: messageOf(error), fix: fixFor(error) }];
+    return failure(error, grantAdvice(plane, undefined, duties));
   }
 
   const user = await whoAmI(plane, signal);
-  const fix = grant(user, readOnly);
-  const found = await Promise.all(
-    rules.map(async (rule) => {
-      const diagnoses = await examineRule(api, rule, readOnly || plane.dryRun, fix).catch(
-        (error: unknown): Diagnosis[] => [{ status: 'fail', message: messageOf(error), fix: fixFor(error) }],
-      );
-      return diagnoses.map((diagnosis) => ({ ...diagnosis, cluster, rule: rule.config.name }));
-    }),
+  const grant = grantAdvice(plane, user, duties);
+  const examineState = async (needed: readonly Permission[]): Promise<Diagnosis[]> => {
+    const missing = await examinePermissions(api, needed, grant);
+    const writes = needed.some(({ verb }) => verb === 'create');
+    return missing.length || !writes ? missing : examineStateNamespace(api, config.state.namespace, grant);
+  };
+  const readOnly = duties.readOnly || plane.dryRun;
+  const ofRules = rules.map(async (rule) => {
+    const examineMemory = (): Promise<Diagnosis[]> => examineState(memoryPermissions(config, rule.config, readOnly));
+    const found = await examineRule(api, rule, { readOnly, grant, examineMemory }).catch((error: unknown) =>
+      failure(error, grant),
+    );
+    return found.map((diagnosis) => ({ ...diagnosis, rule: rule.config.name }));
+  });
+  const ofProcess = examineState(processPermissions(config, duties.leaderElect)).catch((error: unknown) =>
+    failure(error, grant),
   );
+  const found = (await Promise.all([...ofRules, ofProcess])).flat();
   const message = `the server answers and accepts the credentials${user ? ` of ${user}` : ''}`;
-  return [{ status: 'pass', cluster, message }, ...found.flat()];
+  return [{ status: 'pass', cluster, message }, ...found.map((diagnosis) => ({ ...diagnosis, cluster }))];
 }
 
-export function fixFor(error: unknown): string {
+export function fixFor(error: unknown, grant: string): string {
   if (hasCode(error, 401) || messageOf(error).includes('cannot get credentials')) {
     return "renew the token or certificate, or log in again, and check the cluster's tokenFile or kubeconfig user";
   }
-  if (hasCode(error, 403)) return grant();
+  if (hasCode(error, 403)) return grant;
   if (/certificate/i.test(messageOf(error)))
     return "set the cluster's caFile, or the kubeconfig's certificate-authority, to the server's CA";
   return "check the server's URL, that it is running, and that this network may reach it";
 }
 
-async function examineRule(api: Api, rule: Rule, readOnly: boolean, fix: string): Promise<Diagnosis[]> {
+interface RuleTerms {
+  readonly readOnly: boolean;
+  readonly grant: string;
+  readonly examineMemory: () => Promise<Diagnosis[]>;
+}
+
+async function examineRule(api: Api, rule: Rule, { readOnly, grant, examineMemory }: RuleTerms): Promise<Diagnosis[]> {
   const { holder: kind, preset } = rule.config;
   const [first, ...others] = await api.resolveAll(kind);
   if (!first) {
@@ -90,12 +104,7 @@ async function examineRule(api: Api, rule: Rule, readOnly: boolean, fix: string)
     return rule.interests.flatMap(({ role, kind }) => (role === 'owner' && kind !== 'any' ? kind : []));
   });
   const { permissions, unserved } = await permissionsOf(api, rule, holders, readOnly, ownerKinds);
-  const answers = await Promise.all(
-    permissions.map(({ verb, group, resource, subresource, namespace, name }) =>
-      reviewAccess(api.plane, { verb, group, resource, subresource, namespace, name }).then(({ allowed }) => allowed),
-    ),
-  );
-  const missing = permissions.filter((_permission, index) => !answers[index]);
+  const missing = await examinePermissions(api, permissions, grant);
 
   // A preset may be for a system that isn't installed here, which does no harm until a record names one of its kinds.
   const named = preset && unserved.length ? await kindsInRecords(api, rule).catch(() => unserved) : unserved;
@@ -115,40 +124,11 @@ async function examineRule(api: Api, rule: Rule, readOnly: boolean, fix: string)
             fix: 'install its CRD, or leave the preset out',
           },
     ),
-    ...describeMissing(missing).map((diagnosis) => ({ ...diagnosis, fix })),
-    ...(missing.some(({ optional }) => !optional) ? [] : await examineMappings(api, rule, holders)),
+    ...missing,
+    ...(await examineMemory()),
+    ...(missing.some(({ status }) => status === 'fail') ? [] : await examineMappings(api, rule, holders)),
   ];
   return diagnoses.length
     ? diagnoses
     : [{ status: 'pass', message: 'its kinds are served, and every verb that it needs is allowed' }];
-}
-
-/** One line for all that lacks the same verbs: an identity with no role at all lacks dozens. */
-function describeMissing(missing: readonly Permission[]): Diagnosis[] {
-  const targets = Array.from(groupBy(missing, describeTarget), ([target, lacking]) => ({
-    target,
-    verbs: verbsOf(lacking).join(', '),
-    optional: lacking.every(({ optional }) => optional),
-  })).sort((a, b) => Number(a.optional) - Number(b.optional));
-  return Array.from(groupBy(targets, ({ verbs, optional }) => `${verbs} ${optional}`).values(), (same) => {
-    const [{ verbs, optional }] = same;
-    const hidesPause = verbs.includes('get') && same.some(({ target }) => target === NAMESPACES.plural);
-    const message = `missing permission to ${verbs}: ${same.map(({ target }) => target).join(', ')}`;
-    return optional
-      ? {
-          status: 'warn',
-          message: `${message} (a sweep works without it${hidesPause ? ', but cannot see a pause' : ''})`,
-        }
-      : { status: 'fail', message };
-  });
-}
-
-function describeTarget({ group, resource, subresource, namespace, name }: Permission): string {
-  return [
-    resource,
-    group && `.${group}`,
-    subresource && `/${subresource}`,
-    name && ` named ${name}`,
-    namespace && ` in namespace ${namespace}`,
-  ].join('');
 }

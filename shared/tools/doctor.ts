@@ -9,6 +9,7 @@ import { selectRules } from '../rules/registry.js';
 import { plural } from '../wording.js';
 import type { Diagnosis } from './diagnosis.js';
 import { examinePlane, fixFor } from './doctor-cluster.js';
+import { type Duties, grantAdvice } from './doctor-permissions.js';
 
 /** A server's projects share their kinds and their roles, so a few speak for hundreds. */
 const PLANES_PER_SERVER = 4;
@@ -17,7 +18,7 @@ const PLANES_PER_SERVER = 4;
 export async function examine(
   runtime: Runtime,
   scope: Scope,
-  readOnly: boolean,
+  duties: Duties,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const { config, fleet } = runtime;
@@ -28,9 +29,9 @@ export async function examine(
   );
 
   const [inClusters, inTopics, inJournal] = await Promise.all([
-    Promise.all(sample.map((plane) => examinePlane(plane, rules, readOnly, signal))),
+    Promise.all(sample.map((plane) => examinePlane(plane, config, rules, duties, signal))),
     examineTopics(runtime),
-    readOnly || config.journal?.file === undefined ? [] : examineJournal(config.journal.file),
+    duties.readOnly || config.journal?.file === undefined ? [] : examineJournal(config.journal.file),
   ]);
   signal.throwIfAborted();
   const sampled = sample.length < planes.length ? ` (checking ${sample.length}; --cluster picks others)` : '';
@@ -43,12 +44,11 @@ export async function examine(
           message: `no control plane matches ${scope.cluster ?? '*'}`,
           fix: 'check that the project is Ready and among projectNames',
         },
-    ...failures.map(({ cluster, error }): Diagnosis => ({
-      status: 'fail',
-      cluster,
-      message: `cannot read the projects: ${messageOf(error)}`,
-      fix: fixFor(error),
-    })),
+    ...failures.map(({ cluster, error }): Diagnosis => {
+      const root = fleet.rootOf(cluster);
+      const advice = root && { fix: fixFor(error, grantAdvice(root, undefined, duties)) };
+      return { status: 'fail', cluster, message: `cannot read the projects: ${messageOf(error)}`, ...advice };
+    }),
     ...inClusters.flat(),
     ...inTopics,
     ...inJournal,

@@ -1,10 +1,11 @@
 import type { Api } from '../cluster/api.js';
-import { NAMESPACE, type GroupKind } from '../cluster/names.js';
+import { type GroupKind, NAMESPACE, sameKind } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { PROJECT } from '../cluster/projects.js';
 import type { ResourceAttributes } from '../cluster/review.js';
 import type { HolderKinds } from '../reconcile/holder-kind.js';
 import { EVENT } from '../report/sinks/events.js';
+import { readVolumeOwners, sparesVolumes, VOLUME_CLAIM } from '../rules/dependents.js';
 import { namedNamespaces } from '../rules/holders.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
@@ -31,7 +32,12 @@ export const PROJECT_PERMISSIONS: readonly Permission[] = ['get', 'list'].map((v
 }));
 
 const READS = new Set(['get', 'list', 'watch']);
-const VERBS = [...READS, 'create', 'update', 'patch', 'delete', 'bind', 'escalate'];
+const VERBS = [...READS, 'create', 'update', 'patch', 'arbitrary-node:patch', 'delete', 'bind', 'escalate'];
+
+/** One that is `local` is needed only in the holders' namespaces. */
+type PlacedNeed = Need & { readonly local?: boolean };
+
+const DEVICE_CLAIM = { group: 'resource.k8s.io', kind: 'ResourceClaim' };
 
 const RBAC = 'rbac.authorization.k8s.io';
 const [ROLE, CLUSTER_ROLE] = [
@@ -58,18 +64,22 @@ export async function permissionsOf(
   const { config, interests } = rule;
   const owners = ownerKinds ?? (await ownerKindsOf(api, rule));
   const watched = [
+    // Events find their holders in an index that a watch keeps fresh.
+    config.holder,
     ...owners,
     ...interests.flatMap(({ kind, role }) => (role === 'owner' || kind === 'any' ? [] : kind)),
   ];
   const isNamespaced = holders.some(({ namespaced }) => namespaced);
-  const all: Need[] = [
+  const all: PlacedNeed[] = [
     { kind: config.holder, verbs: ['get', 'list'] },
     ...owners.map((kind) => ({ kind, verbs: ['get', 'list'] })),
     ...watched.map((kind) => ({ kind, verbs: ['watch'], optional: true })),
     ...rule.needs(holders[0]),
     ...needsToGrant(rule),
-    // For the pause.
-    { kind: NAMESPACE, verbs: ['get', 'list'], optional: true },
+    ...(await needsToSpareVolumes(api, rule, isNamespaced)),
+    // A pause that can't be read stops every write. A list only saves requests.
+    { kind: NAMESPACE, verbs: ['get'] },
+    { kind: NAMESPACE, verbs: ['list'], optional: true },
     ...(isNamespaced ? [{ kind: EVENT, verbs: ['create'], optional: true }] : []),
   ];
   // pie's holder is Pod, which every cluster serves. Where pie isn't installed, no owner can be seen to be gone.
@@ -86,6 +96,19 @@ export async function permissionsOf(
   return permissionsFor(api, rule, holders, needs);
 }
 
+/** The volume claims, and the kinds that stand above them now. */
+async function needsToSpareVolumes(api: Api, { config }: Rule, namespaced: boolean): Promise<PlacedNeed[]> {
+  if (!sparesVolumes(config) || !(await api.resolve(VOLUME_CLAIM))) return [];
+  const namespaces = (namespaced ? namedNamespaces(config) : undefined) ?? [undefined];
+  const found = await Promise.all(namespaces.map((namespace) => readVolumeOwners(api, { namespaced, namespace })));
+  const doubt = found.find(({ doubt }) => doubt?.retryable)?.doubt;
+  if (doubt) throw new Error(doubt.why);
+  return [
+    { kind: VOLUME_CLAIM, verbs: ['list'], local: true },
+    ...found.flatMap(({ kinds }) => kinds).map((kind) => ({ kind, verbs: ['get'], local: true })),
+  ];
+}
+
 /** What a write to the rule's holders takes if they are RBAC objects. One that changes only finalizers is exempt. */
 export function needsToGrant({ config }: Rule): readonly Need[] {
   return 'finalizer' in config || config.holder.group !== RBAC ? [] : (TO_WRITE_RBAC[config.holder.kind] ?? []);
@@ -96,19 +119,19 @@ export async function permissionsFor(
   api: Api,
   rule: Rule,
   holders: HolderKinds,
-  needs: readonly Need[],
+  needs: readonly PlacedNeed[],
 ): Promise<Permissions> {
   const { config } = rule;
   const isNamespaced = holders.some(({ namespaced }) => namespaced);
   const result: Permissions = { permissions: [], unserved: [] };
   for (const need of needs) {
-    const { kind, verbs, status, namespace, name, optional = false } = need;
+    const { kind, verbs, status, namespace, name, local = false, optional = false } = need;
     const resources = await api.resolveAll(kind);
     if (resources.length === 0 && !optional) result.unserved.push(kind);
     const isLocal = (resource: Resource): boolean =>
       kind === config.holder
         ? resource.namespaced && !verbs.includes('watch')
-        : isNamespaced && (kind === EVENT || needsToGrant(rule).includes(need));
+        : isNamespaced && (local || kind === EVENT || needsToGrant(rule).includes(need));
     for (const resource of resources)
       for (const where of (isLocal(resource) && namedNamespaces(config)) || [namespace]) {
         const target = {
@@ -121,7 +144,19 @@ export async function permissionsFor(
         result.permissions.push(...verbs.map((verb) => ({ rule: config.name, verb, ...target, optional })));
       }
   }
-  return result;
+  return sameKind(config.holder, DEVICE_CLAIM)
+    ? { ...result, permissions: result.permissions.flatMap(withDeviceChecks) }
+    : result;
+}
+
+/** From Kubernetes 1.36, a write to a DRA claim's status takes these too. The binding is checked across the cluster. */
+function withDeviceChecks(permission: Permission): Permission[] {
+  if (permission.subresource !== 'status') return [permission];
+  return [
+    permission,
+    { ...permission, subresource: 'binding', namespace: undefined },
+    { ...permission, subresource: 'driver', verb: 'arbitrary-node:patch' },
+  ];
 }
 
 /** Each once, reads first. */

@@ -1,11 +1,13 @@
 import { Api } from '../cluster/api.js';
 import { EVERY_KIND, formatKind } from '../cluster/names.js';
+import type { Config } from '../config/schema.js';
 import { resolveHolder } from '../reconcile/holder-kind.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
 import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { groupBy } from '../group-by.js';
+import { sparesVolumes } from '../rules/dependents.js';
 import { canUndo } from '../rules/registry.js';
 import { PRODUCT } from '../version.js';
 import {
@@ -17,9 +19,10 @@ import {
   verbsOf,
 } from './permissions.js';
 import { needsToRestore } from './restore-permissions.js';
+import { memoryPermissions, processPermissions } from './state-permissions.js';
 
 export interface Rbac {
-  /** Roles and their bindings, ready to apply. */
+  /** Roles, their bindings, and the state's namespace if one lies there, ready to apply. */
   readonly objects: object[];
   /** What the person who applies them should know. */
   readonly notes: string[];
@@ -28,6 +31,8 @@ export interface Rbac {
 export interface RbacOptions {
   readonly users: readonly string[];
   readonly readOnly: boolean;
+  /** For `reclaim watch --leader-elect`. */
+  readonly leaderElect?: boolean | undefined;
   /** For `reclaim restore`, instead of the rules' own work. */
   readonly restore?: boolean | undefined;
   /** Applying a role replaces the one of that name, so each set of rules or users needs its own. */
@@ -39,7 +44,7 @@ const API = { apiVersion: 'rbac.authorization.k8s.io/v1' };
 
 /** The least RBAC that the rules need on one server. It throws rather than describe a role that may lack something. */
 export async function rbacFor(runtime: Runtime, scope: Scope, options: RbacOptions): Promise<Rbac> {
-  const { users, readOnly, restore, signal } = options;
+  const { users, readOnly, restore, leaderElect, signal } = options;
   const { name = PRODUCT + (restore ? '-restore' : readOnly ? '-read-only' : '') } = options;
   const { work, errors } = await planWork(runtime, scope, signal);
   if (errors[0]) throw new Error(errors[0].message);
@@ -75,7 +80,13 @@ export async function rbacFor(runtime: Runtime, scope: Scope, options: RbacOptio
           `Rule ${name} is granted the owner kinds in use now. Print this again when there are new ones, or set ownerKinds.`,
         );
       }
-      return permissions;
+      if (!restore && sparesVolumes(rule.config))
+        notes.add(
+          `Rule ${name} is granted the kinds that own PersistentVolumeClaims now. Print this again when there are new ones.`,
+        );
+      return restore
+        ? permissions
+        : [...permissions, ...memoryPermissions(runtime.config, rule.config, readOnly || plane.dryRun)];
     }),
   );
   const permissions = [...(hasProjects ? PROJECT_PERMISSIONS : []), ...(await Promise.all(found)).flat()];
@@ -90,13 +101,27 @@ export async function rbacFor(runtime: Runtime, scope: Scope, options: RbacOptio
       `Secrets are granted because rule ${rule} needs them. Owners are read as metadata only, but RBAC can't grant less than the data.`,
     );
   }
-  const objects = [...groupBy(permissions, ({ namespace }) => namespace)].flatMap(([namespace, granted]) =>
-    roleAndBinding(name, namespace, granted, users),
-  );
-  return { objects, notes: [...notes].sort() };
+  const granted = restore ? permissions : [...permissions, ...processPermissions(runtime.config, leaderElect)];
+  return { objects: rbacObjects(runtime.config, name, granted, users), notes: [...notes].sort() };
 }
 
-export function roleAndBinding(
+/** One role and one binding for the cluster, and for each namespace. */
+export function rbacObjects(
+  { state }: Config,
+  name: string,
+  permissions: readonly Permission[],
+  users: readonly string[],
+): object[] {
+  const byNamespace = groupBy(permissions, ({ namespace }) => namespace);
+  return [
+    ...(byNamespace.has(state.namespace)
+      ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: state.namespace } }]
+      : []),
+    ...[...byNamespace].flatMap(([namespace, granted]) => roleAndBinding(name, namespace, granted, users)),
+  ];
+}
+
+function roleAndBinding(
   name: string,
   namespace: string | undefined,
   permissions: readonly Permission[],

@@ -73,7 +73,10 @@ export const rowsOf = (text: string): string[][] => text.split('\n').map((line) 
 
 /** Applies what `reclaim rbac` printed, and returns a function that takes it back. */
 export async function applyRbac(cluster: Cluster, yaml: string): Promise<() => Promise<unknown>> {
-  const objects = await cluster.createAll(parseAllDocuments(yaml).map((document) => document.toJS()));
+  const all = parseAllDocuments(yaml).map((document) => document.toJS());
+  // The state's namespace stays, as nothing here would finish its deletion.
+  if (all[0].kind === 'Namespace') await cluster.request('POST', '/api/v1/namespaces', all.shift());
+  const objects = await cluster.createAll(all);
   // The authorizer reads from a cache, so each role is tried until it has arrived there.
   const allows = async (role: KubeObject): Promise<boolean> => {
     const { apiGroups, resources, resourceNames, verbs } = role.rules[0];

@@ -53,7 +53,7 @@ describeWith(['cluster'], 'one change leaves a record behind', () => {
       const before = await stateOf(plot);
       const product = productAs('reclaimer');
       const troubles = async () =>
-        (await examine(product.runtime, {}, false, signal)).filter(({ status }) => status !== 'pass');
+        (await examine(product.runtime, {}, { readOnly: false }, signal)).filter(({ status }) => status !== 'pass');
       expect(await troubles()).toContainEqual(expect.objectContaining({ status: 'fail' }));
       await grant();
       expect(await troubles()).toEqual([]);

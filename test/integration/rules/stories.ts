@@ -59,6 +59,17 @@ export function poolUser(namespace: string, name: string, pool: string, metadata
   return { ...deployment, metadata: { namespace, name, labels: { pool }, ...metadata } };
 }
 
+export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject) => ({
+  ownerReferences: [{ apiVersion, kind, name, uid }],
+});
+
+export const volumeClaim = (namespace: string, name: string, owner?: KubeObject): KubeObject => ({
+  apiVersion: 'v1',
+  kind: 'PersistentVolumeClaim',
+  metadata: { namespace, name, ...(owner && ownedBy(owner)) },
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+});
+
 export const teamMember = (name: string, team: string): KubeObject => ({
   ...namespaceNamed(name),
   metadata: { name, labels: { team } },
@@ -91,6 +102,23 @@ export type Story = (cluster: Cluster, ns: string) => Promise<Plot>;
 
 /** By the preset's name. */
 export const presetStories: Record<string, Story> = {
+  async 'cluster-rbac-subjects'(cluster, ns) {
+    const [dead] = await cluster.createAll([serviceAccount(ns, 'dead'), serviceAccount(ns, 'live')]);
+    const subjects = ['dead', 'live'].map((name) => ({ kind: 'ServiceAccount', namespace: ns, name }));
+    const binding = (name: string) => ({
+      ...roleBinding(ns, name, subjects),
+      kind: 'ClusterRoleBinding',
+      metadata: { name },
+    });
+    return {
+      holders: await cluster.createAll([binding(ns), binding(`system:${ns}`)]),
+      change: () => cluster.delete(dead),
+      call: { resource: 'serviceaccounts', namespace: ns, name: 'dead' },
+      view: ({ subjects }) => subjects.map(({ name }: any) => name),
+      after: [['live'], ['dead', 'live']],
+    };
+  },
+
   async 'dead-apiservices'(cluster, ns) {
     const group = `${ns}.example.com`;
     const service = await cluster.create({
@@ -174,6 +202,25 @@ export const presetStories: Record<string, Story> = {
       change: () => cluster.delete(dead, { propagationPolicy: 'Background' }),
       call: { group: 'batch', resource: 'jobs', namespace: ns, name: 'dead' },
       after: [undefined, true, true, true],
+    };
+  },
+
+  async 'node-leases'(cluster, ns) {
+    const names = [`${ns}-dead`, `${ns}-live`];
+    const [dead] = await cluster.createAll(
+      names.map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name } })),
+    );
+    const lease = (name: string) => ({
+      apiVersion: 'coordination.k8s.io/v1',
+      kind: 'Lease',
+      metadata: { namespace: 'kube-node-lease', name },
+      spec: { holderIdentity: name, renewTime: new Date().toISOString().replace('Z', '000Z') },
+    });
+    return {
+      holders: await cluster.createAll(names.map(lease)),
+      change: () => cluster.delete(dead),
+      call: { resource: 'nodes', name: names[0] },
+      after: [undefined, true],
     };
   },
 

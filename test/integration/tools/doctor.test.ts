@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import {
@@ -113,20 +114,36 @@ describeWith(['cluster'], 'reclaim doctor', () => {
     };
 
     const { stdout } = await reclaim(['doctor', ...flags, '--read-only']);
-    expect(stdout).toContain('fail  leases in lab: missing permission to get, list: seatleases.example.com\n');
-    expect(stdout).toContain('reclaim rbac --user reclaimer --read-only | kubectl apply -f -');
-    expect(stdout.match(/^fail/gm)).toHaveLength(2);
+    expect(stdout).toContain('fail  leases in lab: missing permission to get, list, watch: seatleases.example.com, ');
+    expect(stdout).toContain('reclaim rbac --user reclaimer --read-only --config ');
+    expect(stdout.match(/^fail/gm)).toHaveLength(4);
     expect(stdout.match(/fix: /g)).toHaveLength(1);
 
     await grant('--read-only');
     expect(await doctor([...flags, '--read-only'])).toEqual({ ok: true, failures: [], warnings: [] });
     expect(await doctor(flags)).toMatchObject({
-      failures: [saying('to create, delete: seatleases.example.com', 'reclaim rbac --user reclaimer |')],
+      failures: [
+        saying('to create, delete: seatleases.example.com', 'reclaim rbac --user reclaimer --config '),
+        saying('to create, patch: configmaps in namespace kube-reclaim', 'reclaim rbac'),
+      ],
       warnings: [saying('create: events (a sweep works without it)', 'reclaim rbac')],
     });
 
     await grant();
     await eventually(async () => expect(await doctor(flags)).toEqual({ ok: true, failures: [], warnings: [] }));
+  });
+
+  it("fails on what a pause and the memory need, and quotes the user's name", async () => {
+    const kubeconfig = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8'));
+    Object.assign(kubeconfig.users[0].user, { as: 'x;touch RAN' });
+    const config = writeTemp('reclaim.json', { state: { namespace: 'absent' }, rules: [leases] });
+    const flags = ['--config', config, '--kubeconfig', writeTemp('kubeconfig', kubeconfig), '--leader-elect'];
+    const { failures } = await doctor(flags);
+    const fix = `reclaim rbac --user 'x;touch RAN' --leader-elect --config ${config} --kubeconfig `;
+    for (const lack of [/to get, list: namespaces/, /configmaps in namespace absent/, /leases.coordination.k8s.io in/])
+      expect(failures).toContainEqual(
+        expect.objectContaining({ message: expect.stringMatching(lack), fix: expect.stringContaining(fix) }),
+      );
   });
 
   describeWith(['pubsub'], 'with topics', () => {

@@ -1,9 +1,10 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { configMap, QUOTA_API, reclaim, startStubbornHnc, claimFor, orphan } from '../../sandbox/index.js';
+import { configMap, QUOTA_API, reclaim, startStubbornHnc, claimFor, orphan, pod } from '../../sandbox/index.js';
 import { describeWith, useCluster } from '../../sandbox/suite.js';
 import { applyRbac, configFlags, fullQuota, staleBundle, strandedPod, wrongTotal } from '../cli/cli-stories.js';
 import { MINUTE, reclaimer } from '../harness.js';
+import { volumeClaim } from '../rules/stories.js';
 
 describeWith(['cluster'], 'reclaim rbac', () => {
   const cluster = useCluster();
@@ -132,6 +133,50 @@ describeWith(['cluster'], 'reclaim rbac', () => {
     const revoke = await applyRbac(cluster, yaml);
     onTestFinished(async () => void (await revoke()));
     expect(await reclaimer(as('reclaimer'), [rule]).sweep()).toMatchObject({ ok: true, counts: { released: 1 } });
+  });
+
+  const verbsOn = (objects: any[], resource: string) =>
+    objects.flatMap(({ metadata, rules = [] }) =>
+      rules.flatMap(({ resources, verbs }: any) => (resources[0] === resource ? [[metadata.namespace, ...verbs]] : [])),
+    );
+  const scratch = { name: 'scratch', type: 'claim', holder: { group: 'example.com', kind: 'SeatLease' } };
+
+  it("prints the memory's namespace and Role, only for a rule that uses it", async () => {
+    const { objects } = await rbac('rbac-subjects');
+    expect(objects[0]).toEqual({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'kube-reclaim' } });
+    expect(verbsOn(objects, 'configmaps')).toEqual([['kube-reclaim', 'get', 'create', 'patch']]);
+    expect(verbsOn((await rbac('rbac-subjects', '--read-only')).objects, 'configmaps')).toEqual([
+      ['kube-reclaim', 'get'],
+    ]);
+    expect((await rbac('job-pods')).yaml).not.toMatch(/kind: Namespace|configmaps/);
+  });
+
+  it('grants a read-only process its Lease, and the state of its notifications', async () => {
+    const settings = { state: { namespace: 'ops' }, notify: [{ type: 'slack', urlEnv: 'SLACK' }] };
+    for (const mode of ['--read-only', '--scan']) {
+      const flags = [...configFlags(cluster, ['job-pods'], settings), mode, '--leader-elect', '-o', 'json'];
+      const { items } = JSON.parse((await reclaim(['rbac', '--user', 'a', ...flags])).stdout);
+      expect(items[0]).toMatchObject({ kind: 'Namespace', metadata: { name: 'ops' } });
+      const role = items.filter(({ kind }: any) => kind === 'Role');
+      expect(verbsOn(role, 'configmaps')).toEqual([['ops', 'get', 'create', 'patch']]);
+      expect(verbsOn(role, 'leases')).toEqual([['ops', 'get', 'create', 'patch']]);
+    }
+  });
+
+  it("grants what Kubernetes 1.36 asks for a DRA claim's status, the binding in the whole cluster", async () => {
+    const { objects } = await rbac({ preset: 'dra-reservations', namespaces: { include: ['gpu'] } });
+    expect(verbsOn(objects, 'resourceclaims/status')).toEqual([['gpu', 'patch']]);
+    expect(verbsOn(objects, 'resourceclaims/binding')).toEqual([[undefined, 'patch']]);
+    expect(verbsOn(objects, 'resourceclaims/driver')).toEqual([['gpu', 'arbitrary-node:patch']]);
+  });
+
+  it("grants a user's rule the reads that tell whether a holder owns a volume", async () => {
+    const ns = await cluster.namespace();
+    await cluster.create(volumeClaim(ns, 'scratch', await cluster.create(pod(ns, 'web'))));
+    const { objects } = await rbac({ ...scratch, namespaces: { include: [ns] } });
+    expect(verbsOn(objects, 'persistentvolumeclaims')).toEqual([[ns, 'list']]);
+    expect(verbsOn(objects, 'pods')).toEqual([[ns, 'get']]);
+    expect((await rbac({ ...scratch, dangerous: true })).yaml).not.toContain('persistentvolumeclaims');
   });
 
   it('says why a rule in mode: dry-run gets no writes', async () => {
