@@ -2,6 +2,7 @@ import { DEFAULT_PRESETS } from '../../shared/config/presets.js';
 import { countOf, type Report } from '../../shared/report/report.js';
 import { shellLine } from '../../shared/format/shell.js';
 import { isTrouble, type Outcome, OUTCOMES } from '../../shared/report/outcome.js';
+import { describeFreed } from '../../shared/rules/holds.js';
 import { canUndo, type RuleConfig } from '../../shared/rules/registry.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';
@@ -40,6 +41,13 @@ export function renderSummary(
   else if (!report.lapsed?.length)
     lines.push(paint(`Found no records to check${flags.namespace ? ` in namespace ${flags.namespace}` : ''}.`));
 
+  for (const [outcome, subject] of [
+    ['released', 'This'],
+    ['planned', 'Carrying out the plan'],
+  ] as const) {
+    const freed = describeFreed(report.findings.flatMap((it) => (it.outcome === outcome && it.holds) || []));
+    if (freed) lines.push(paint(`${subject} ${freed}.`));
+  }
   if (report.lapsed?.length)
     lines.push(
       `Of the plan, ${plural(report.lapsed.length, 'finding no longer applies', 'findings no longer apply')}.`,

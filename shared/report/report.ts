@@ -38,10 +38,20 @@ export interface Finding {
   readonly resting?: true;
   /** For a finalizer: its name. */
   readonly finalizer?: string;
+  /** The quota that the record takes up, where its rule says so. */
+  readonly holds?: readonly QuotaHeld[];
   /** For a total. */
   readonly total?: Total;
   /** For `explain`. */
   readonly checks?: readonly CheckResult[];
+}
+
+export interface QuotaHeld {
+  /** As people call it, such as `ClusterQueue gpu`. */
+  readonly quota: string;
+  readonly resource: string;
+  readonly flavor?: string;
+  readonly amount: string;
 }
 
 /** Something to say about a cluster or a rule, rather than about one record. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SECRET } from '../cluster/names.js';
 import * as field from '../config/fields.js';
-import { BOOL, type Expression } from '../cel/cel.js';
+import { BOOL, type Expression, LIST } from '../cel/cel.js';
 
 /** The refusal of a rule that could do this harm. It completes "A mistake would …". */
 export const needsDangerous = (harm: string): string => `a mistake would ${harm}; say dangerous: true if you mean it`;
@@ -81,6 +81,10 @@ export const commonFields = {
   mode: field.mode.optional().describe('dry-run here holds whatever the caller or the top-level mode says.'),
   dangerous: z.boolean().default(false),
   trusted: z.boolean().optional().describe('Release records that were never seen in use, too.'),
+  holds: field
+    .expression(LIST, 'self', 'entry')
+    .optional()
+    .describe('CEL on self and entry: the quota that a record takes up, as a list of {quota, amounts}.'),
   risk: z.string().optional().describe('What a wrong release would cost. The scan shows it.'),
   pinned: z
     .strictObject({

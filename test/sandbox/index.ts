@@ -16,6 +16,7 @@ export * from './fixtures/merge.js';
 export * from './fixtures/messages.js';
 export * from './fixtures/milo.js';
 export * from './fixtures/pie.js';
+export * from './fixtures/quotas.js';
 export * from './fixtures/stuck.js';
 export * from './fixtures/systems.js';
 export * from './functions.js';

@@ -31,3 +31,15 @@ usedBy:
       ["batch.kubernetes.io/controller-uid", "controller-uid"].map(label, object.metadata.?labels[?label].orValue("")) +
       object.metadata.?ownerReferences.orValue([]).map(r, r.uid)
     key: *uid
+
+# A reservation lasts until the Workload has finished. Its pods that have finished give their share back earlier.
+holds: >-
+  self.?status.?conditions.orValue([]).exists(c, c.type + c.status in ["FinishedTrue", "QuotaReservedFalse"]) ? [] :
+  self.?status.?admission.?podSetAssignments.orValue([]).map(given,
+    cel.bind(pods, self.spec.podSets.filter(s, s.name == given.name).map(s, s.?count.orValue(1)).sum(),
+    cel.bind(done, self.status.?reclaimablePods.orValue([]).filter(r, r.name == given.name).map(r, r.count).sum(), {
+      "quota": "ClusterQueue " + self.status.admission.clusterQueue,
+      "amounts": given.?resourceUsage.orValue({}),
+      "flavors": given.?flavors.orValue({}),
+      "share": done == 0 ? [1, 1] : [pods - done, given.?count.orValue(pods)]
+    })))

@@ -34,6 +34,12 @@ policies:
     cel.bind(r, self.spec.trigger.resource,
       r.kind + (r.apiVersion.contains("/") ? "." + r.apiVersion.split("/")[0] : ""))
 
+holds: >-
+  self.?status.?allocations.orValue([]).filter(a, a.status == "Granted").map(a, {
+    "quota": self.spec.consumerRef.kind + " " + self.spec.consumerRef.name,
+    "amounts": {a.resourceType: a.?allocatedAmount.orValue(0)}
+  })
+
 # A bucket totals the granted allocations of one consumer and one resource type.
 buckets:
   group: quota.miloapis.com

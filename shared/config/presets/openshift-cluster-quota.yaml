@@ -14,3 +14,5 @@ ledgers:
     owner: { kind: Namespace, name: { cel: entry.namespace } }
     # OpenShift moves the total by differences and never adds it up again, so the entry must not go alone.
     total: { path: status.total.used, amounts: 'entry.?status.?used.orValue({})' }
+
+holds: '[{"quota": "ClusterResourceQuota " + self.metadata.name, "amounts": entry.?status.?used.orValue({})}]'
