@@ -1,10 +1,13 @@
-# Checks, tests, builds and plans. It applies only with _APPLY=true. See docs/deployment.md.
+# Checks, tests, builds and plans. It applies only with _APPLY=true, and pushes an image only with _IMAGE.
+# See docs/deployment.md.
 
 substitutions:
-  # The root module, with its terraform.tfvars.
+  # The root module, with its terraform.tfvars. Empty for no plan.
   _ROOT: infra/examples/gke
   _STATE_BUCKET: ''
   _APPLY: 'false'
+  # The image's repository. Its tag is the chart's appVersion.
+  _IMAGE: ''
 
 steps:
   - id: install
@@ -27,6 +30,17 @@ steps:
     name: node:24
     script: npm run build
 
+  - id: image
+    name: gcr.io/cloud-builders/docker:latest
+    # The Containerfile's COPY --chmod needs BuildKit.
+    env: ['IMAGE=$_IMAGE', 'DOCKER_BUILDKIT=1']
+    script: |
+      set -eu
+      [ -n "$IMAGE" ] || exit 0
+      tag="$IMAGE:$(sed -n 's/^appVersion: //p' infra/chart/Chart.yaml)"
+      docker build --file Containerfile --tag "$tag" .
+      docker push "$tag"
+
   - id: test-module
     name: hashicorp/terraform:1.15
     script: |
@@ -41,6 +55,7 @@ steps:
     env: ['ROOT=$_ROOT', 'STATE_BUCKET=$_STATE_BUCKET', 'TF_VAR_project_id=$PROJECT_ID']
     script: |
       set -eu
+      [ -n "$ROOT" ] || exit 0
       : "${STATE_BUCKET:?Set _STATE_BUCKET: a state kept in the build would be lost with it.}"
       printf 'terraform {\n  backend "gcs" {}\n}\n' > "$ROOT/backend_override.tf"
       terraform -chdir="$ROOT" init -input=false -backend-config="bucket=$STATE_BUCKET" -backend-config=prefix=kube-reclaim

@@ -1,21 +1,33 @@
-# One prebuilt bundle serves every function; Cloud Build only installs the framework around it.
+# The functions are uploaded as source, and Google's buildpack bundles them with the `gcp-build` script. So nothing is
+# built on the user's machine. For `source = "git::…//infra"`, Terraform fetches the whole repository.
 
 locals {
-  bundle_dir = coalesce(var.bundle_dir, "${path.module}/../dist/deploy")
+  checkout = "${path.module}/.."
+
+  uploaded = [".", "cli", "functions", "scripts", "shared", "LICENSE", "package.json", "package-lock.json", "tsconfig.json"]
+
+  # A checkout may hold journals and credentials, so only those names may pass, and archive_file can only exclude.
+  # Any other name is a bare prefix of one of them, or goes on from a prefix with a character that none of them has there.
+  prefixes = toset(flatten([for name in local.uploaded : [for size in range(length(name) + 1) : substr(name, 0, size)]]))
+  not_uploaded = setunion(setsubtract(local.prefixes, local.uploaded), [
+    for prefix in local.prefixes :
+    format("%s[!%s/]*", prefix, join("", sort([for name in local.uploaded : substr(name, length(prefix), 1) if startswith(name, prefix)])))
+  ])
 }
 
 data "archive_file" "bundle" {
   type        = "zip"
-  source_dir  = local.bundle_dir
+  source_dir  = local.checkout
+  excludes    = local.not_uploaded
   output_path = "${path.root}/.terraform/${var.project_id}-${var.name}.zip"
-  # Otherwise the hash would depend on the builder's umask.
+  # Otherwise the hash would depend on the umask of whoever checked it out.
   output_file_mode = "0644"
+}
 
-  lifecycle {
-    precondition {
-      condition     = fileexists("${local.bundle_dir}/functions.js")
-      error_message = "There is no bundle in ${local.bundle_dir}. Run `npm run build` first."
-    }
+check "bundle_dir" {
+  assert {
+    condition     = var.bundle_dir == null
+    error_message = "bundle_dir changes nothing: the functions are built from the source beside this module. Remove it."
   }
 }
 
@@ -79,7 +91,7 @@ resource "google_project_iam_member" "build_logs" {
   member  = google_service_account.build.member
 }
 
-# The build reads Google's copy of the bundle, in a bucket that exists only after the first deployment.
+# The build reads Google's copy of the source, in a bucket that exists only after the first deployment.
 # Without the condition this role would open the journal too.
 resource "google_project_iam_member" "build_source" {
   project = var.project_id

@@ -8,6 +8,7 @@ locals {
     ["Completed shards", "sum(increase(${local.series.completed_shards}{${local.on_run}}[${local.one_sweep}]))"],
     ["Runs by trigger", "sum by (trigger, ok) (increase(${local.series.runs}{${local.on_run}}[${local.one_sweep}]))"],
     ["Errors, top control planes", "topk(10, sum by (control_plane, rule) (increase(${local.series.errors}{${local.on_run}}[${local.one_sweep}])))"],
+    ["Problems that scans found", "sum by (problem_severity, type) (increase(${local.series.problems}{${local.on_run}}[${var.scan.minutes}m]))"],
     ["Unreadable messages", "sum(increase(${local.series.unreadable_messages}{${local.on_run}}[${local.one_sweep}]))"],
     ["Messages waiting", "max by (subscription_id) (pubsub_googleapis_com:subscription_num_undelivered_messages{${local.own_subscriptions}})"],
     ["Oldest waiting message, seconds", "max by (subscription_id) (pubsub_googleapis_com:subscription_oldest_unacked_message_age{${local.own_subscriptions}})"],

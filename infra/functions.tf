@@ -3,6 +3,8 @@ locals {
     # Events that reach one instance together share a run, so a burst is cheapest on few instances.
     reconcile = { timeout = 300, memory = "1Gi", concurrency = 64, max_instances = 5 }
     sweep     = { timeout = 180, memory = "512Mi", concurrency = 2, max_instances = 1 }
+    # Only publishes shards, like sweep. The scanning is reconcile's.
+    scan = { timeout = 180, memory = "512Mi", concurrency = 2, max_instances = 1 }
     # `gcloud functions call` hangs up after 300 seconds.
     admin = { timeout = 300, memory = "1Gi", concurrency = 2, max_instances = 2 }
     audit = { timeout = 60, memory = "512Mi", concurrency = 16, max_instances = 3 }
@@ -12,7 +14,7 @@ locals {
     unblock = { timeout = 60, memory = "512Mi", concurrency = 8, max_instances = 2 }
   }
 
-  opted_in = { audit = var.audit.enabled, watch = var.watch.enabled, unblock = var.unblock.enabled }
+  opted_in = { scan = var.scan.enabled, audit = var.audit.enabled, watch = var.watch.enabled, unblock = var.unblock.enabled }
 
   functions = {
     for target, defaults in local.targets : target => merge(
@@ -23,7 +25,7 @@ locals {
         # audit only publishes, so it gets no way into a cluster.
         account          = target == "audit" ? google_service_account.publish[0].email : google_service_account.run.email
         secret_variables = target == "audit" && local.audit_takes_token ? { RECLAIM_AUDIT_TOKEN = var.audit.token_secret } : {}
-        secret_files     = { for secret, versions in local.cluster_secrets : secret => versions if target != "audit" }
+        secret_files     = { for secret, versions in local.mounted_secrets : secret => versions if target != "audit" }
         vpc              = target == "audit" ? null : var.vpc
       },
     ) if lookup(local.opted_in, target, true)
@@ -58,7 +60,7 @@ module "first_function" {
     google_artifact_registry_repository_iam_member.build,
     google_project_iam_member.build_logs,
     google_project_iam_member.build_source,
-    google_secret_manager_secret_iam_member.cluster,
+    google_secret_manager_secret_iam_member.mounted,
     google_workload_identity_service_agent.logging,
     google_workload_identity_service_agent.pubsub,
   ]

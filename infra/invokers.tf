@@ -6,6 +6,7 @@ locals {
   callers = {
     reconcile = var.operators
     sweep     = var.operators
+    scan      = var.operators
     admin     = var.operators
     watch     = []
     # An API server can't mint Google tokens, so with a shared token the function checks callers itself.
@@ -21,7 +22,7 @@ locals {
 }
 
 resource "google_cloud_run_v2_service_iam_member" "automation" {
-  for_each = setintersection(keys(local.functions), ["reconcile", "sweep", "watch"])
+  for_each = setintersection(keys(local.functions), ["reconcile", "scan", "sweep", "watch"])
 
   project  = var.project_id
   location = var.region
@@ -42,13 +43,25 @@ resource "google_cloud_run_v2_service_iam_member" "caller" {
 
 # `gcloud functions call` reads the function to learn its URL.
 resource "google_cloudfunctions2_function_iam_member" "operator" {
-  for_each = { for key, grant in local.caller_grants : key => grant if contains(["admin", "reconcile", "sweep"], grant.target) }
+  for_each = { for key, grant in local.caller_grants : key => grant if contains(["admin", "reconcile", "scan", "sweep"], grant.target) }
 
   project        = var.project_id
   location       = var.region
   cloud_function = local.deployed[each.value.target].name
   role           = "roles/cloudfunctions.viewer"
   member         = each.value.member
+}
+
+# What the runbooks read. Logs, Scheduler's jobs and dashboards can be granted only for the whole project.
+resource "google_project_iam_member" "operator" {
+  for_each = {
+    for pair in setproduct(["roles/cloudscheduler.viewer", "roles/logging.viewer", "roles/monitoring.viewer"], var.operators) :
+    join(" ", pair) => pair
+  }
+
+  project = var.project_id
+  role    = each.value[0]
+  member  = each.value[1]
 }
 
 # Pub/Sub signs each push as the invoking account.

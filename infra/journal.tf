@@ -79,3 +79,13 @@ resource "google_pubsub_subscription" "stored" {
 
   depends_on = [google_storage_bucket_iam_member.journal_writer]
 }
+
+# For the runbook journal-stalled.
+resource "google_pubsub_subscription_iam_member" "stored_viewer" {
+  for_each = { for pair in setproduct(keys(google_pubsub_subscription.stored), var.operators) : join(" ", pair) => pair }
+
+  project      = var.project_id
+  subscription = google_pubsub_subscription.stored[each.value[0]].name
+  role         = "roles/pubsub.viewer"
+  member       = each.value[1]
+}

@@ -28,6 +28,16 @@ locals {
       filter      = "jsonPayload.event=\"error\""
       labels      = { control_plane = "cluster", rule = "rule" }
     }
+    completed_scans = {
+      description = "Scans of a control plane that read all that their role covers."
+      filter      = "jsonPayload.event=\"scan\" AND jsonPayload.complete=true"
+      labels      = {}
+    }
+    problems = {
+      description = "Problems, counted again by each scan that finds them."
+      filter      = "jsonPayload.event=\"problem\""
+      labels      = { control_plane = "cluster", type = "type", problem_severity = "problemSeverity" }
+    }
     unreadable_messages = {
       description = "Messages that reconcile could not read and copied to the dead letters."
       filter      = "jsonPayload.event=\"dead-letter\""

@@ -34,3 +34,8 @@ moved {
   from = google_pubsub_subscription.journal
   to   = google_pubsub_subscription.stored["journal"]
 }
+
+moved {
+  from = google_secret_manager_secret_iam_member.cluster
+  to   = google_secret_manager_secret_iam_member.mounted
+}

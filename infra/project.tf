@@ -8,7 +8,7 @@ locals {
   apis = concat(
     ["artifactregistry", "cloudbuild", "cloudfunctions", "cloudscheduler", "iam", "logging", "monitoring", "pubsub", "run", "storage"],
     length(local.gke_projects) > 0 ? ["container"] : [],
-    length(local.cluster_secrets) > 0 || local.audit_takes_token ? ["secretmanager"] : [],
+    length(local.mounted_secrets) > 0 || local.audit_takes_token ? ["secretmanager"] : [],
     var.create_service_agents ? ["workloadidentity"] : [],
     var.vpc != null ? ["compute"] : [],
   )

@@ -5,8 +5,11 @@ locals {
     job => { target = "watch", minutes = minutes, body = jsonencode({ seconds = 360 }), retries = 0 } if var.watch.enabled
   }
 
+  intervals = merge({ sweep = var.sweep_minutes }, var.scan.enabled ? { scan = var.scan.minutes } : {})
+
   jobs = merge(local.watch_jobs, {
-    sweep = { target = "sweep", minutes = var.sweep_minutes == 60 ? "0" : "*/${var.sweep_minutes}", body = "{}", retries = 4 }
+    for target, minutes in local.intervals :
+    target => { target = target, minutes = minutes == 60 ? "0" : "*/${minutes}", body = "{}", retries = 4 }
   })
 }
 

@@ -1,7 +1,9 @@
 # A sink sees only its own project, so each project with a GKE cluster gets one.
 
 locals {
-  gke_clusters = [for cluster in local.clusters : cluster.gke if can(cluster.gke)]
+  # By key, since `can`, `try` and `lookup` give no answer until the apply if that apply also makes the cluster.
+  gke_blocks   = flatten([for cluster in var.clusters : [for key, value in cluster : value if key == "gke"]])
+  gke_clusters = [for gke in local.gke_blocks : gke if gke != null]
   gke_projects = toset([for gke in local.gke_clusters : gke.project])
 }
 
@@ -11,7 +13,7 @@ module "sink_filter" {
 
   clusters    = [for gke in local.gke_clusters : gke if gke.project == each.key]
   rules       = local.rules
-  presets_dir = "${local.bundle_dir}/presets"
+  presets_dir = "${local.checkout}/shared/config/presets"
   own_users   = local.rbac_users
 }
 

@@ -62,10 +62,11 @@ variable "mode" {
   }
 }
 
+# tflint-ignore: terraform_unused_declarations
 variable "config_version" {
-  description = "The config's `version`. 2 has stricter defaults, and suits a new deployment."
+  description = "Changes nothing: every version of the config behaves alike."
   type        = number
-  default     = 1
+  default     = 2
   nullable    = false
 
   validation {
@@ -75,14 +76,14 @@ variable "config_version" {
 }
 
 variable "settings" {
-  description = "The config's `brake`, `concurrency`, `requestTimeout` and `watch`."
+  description = "The config's `brake`, `concurrency`, `requestTimeout`, `scan`, `state` and `watch`."
   type        = any
   default     = {}
   nullable    = false
 
   validation {
-    condition     = length(setsubtract(keys(var.settings), ["brake", "concurrency", "requestTimeout", "watch"])) == 0
-    error_message = "Only brake, concurrency, requestTimeout and watch go in settings."
+    condition     = length(setsubtract(keys(var.settings), ["brake", "concurrency", "requestTimeout", "scan", "state", "watch"])) == 0
+    error_message = "Only brake, concurrency, requestTimeout, scan, state and watch go in settings."
   }
 }
 
@@ -104,13 +105,13 @@ variable "name" {
 }
 
 variable "bundle_dir" {
-  description = "The folder that `npm run build` writes. Default: dist/deploy of the checkout that holds this module."
+  description = "Changes nothing: the functions are built from the source beside this module."
   type        = string
   default     = null
 }
 
 variable "operators" {
-  description = "IAM members who may call admin, sweep and reconcile, and read the dead letters, the journal and the runbooks."
+  description = "IAM members who may follow the runbooks: call the functions, and read the journal, the dead letters and the project's logs."
   type        = set(string)
   default     = []
   nullable    = false
@@ -118,6 +119,30 @@ variable "operators" {
   validation {
     condition     = length(setintersection(var.operators, local.everyone)) == 0
     error_message = "Operators can lift the brake, so they may not be the public."
+  }
+}
+
+variable "scan" {
+  description = "Scans each cluster for what is stuck, every `minutes`."
+  type        = object({ enabled = bool, minutes = optional(number, 30) })
+  default     = { enabled = false }
+  nullable    = false
+
+  validation {
+    condition     = contains([5, 10, 15, 20, 30, 60], var.scan.minutes)
+    error_message = "Use 5, 10, 15, 20, 30 or 60 minutes."
+  }
+}
+
+variable "notify" {
+  description = "The config's `notify`. Write each `urlFile` as /secrets/SECRET/VERSION, and that Secret Manager secret is mounted there."
+  type        = any
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = try(alltrue([for target in concat(var.notify) : can(regex(local.secret_path, target.urlFile))]), false)
+    error_message = "Give a list of targets, each with a urlFile such as /secrets/slack-url/latest. The URL is a secret, so it stays out of the state."
   }
 }
 
@@ -201,6 +226,11 @@ variable "sizing" {
   validation {
     condition     = length(setsubtract(keys(var.sizing), keys(local.targets))) == 0
     error_message = "The functions are ${join(", ", keys(local.targets))}."
+  }
+
+  validation {
+    condition     = alltrue([for size in var.sizing : can(regex("^\\d+([.]\\d+)?(k|M|G|Mi|Gi)$", size.memory)) if size.memory != null])
+    error_message = "Write memory as in 512Mi or 2Gi. The units are k, M, G, Mi and Gi."
   }
 }
 

@@ -5,7 +5,7 @@ terraform {
     google = {
       source = "hashicorp/google"
       # 7.28 added google_workload_identity_service_agent.
-      version = ">= 7.28, < 8"
+      version = ">= 7.28, < 9"
     }
     archive = {
       source  = "hashicorp/archive"

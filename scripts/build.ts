@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configJsonSchema } from '../shared/config/json-schema.js';
 import { bundle } from './bundle.js';
-import { writeDeployBundle } from './deploy-bundle.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -15,7 +14,6 @@ await bundle(root, dist);
 await chmod(join(dist, 'reclaim.js'), 0o755);
 await cp(join(root, 'shared/config/presets'), join(dist, 'presets'), { recursive: true });
 await writeFile(join(dist, 'config.schema.json'), `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`);
-await writeDeployBundle(root, dist);
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 execFileSync(process.execPath, [tsc, '--project', join(root, 'tsconfig.types.json')], { stdio: 'inherit' });

@@ -21,13 +21,8 @@ run "starts_safe" {
   }
 
   assert {
-    condition     = jsondecode(output.config).version == 1
-    error_message = "An upgrade must not change the config's version."
-  }
-
-  assert {
     condition     = keys(local.deployed) == ["admin", "reconcile", "sweep"]
-    error_message = "audit, watch and unblock are opt-in."
+    error_message = "scan, audit, watch and unblock are opt-in."
   }
 
   assert {

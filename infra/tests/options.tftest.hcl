@@ -100,6 +100,37 @@ run "opt_in_functions_stay_behind_iam" {
   }
 }
 
+run "scans_and_notifies" {
+  variables {
+    scan   = { enabled = true }
+    notify = [{ type = "slack", urlFile = "/secrets/slack-url/latest" }]
+    audit  = { enabled = true, token_secret = "audit-token" }
+  }
+
+  assert {
+    condition = (
+      google_cloud_scheduler_job.this["scan"].schedule == "*/30 * * * *" &&
+      google_cloud_scheduler_job.this["scan"].http_target[0].uri == "${output.urls.scan}/" &&
+      google_cloud_run_v2_service_iam_member.automation["scan"].member == google_service_account.invoke.member
+    )
+    error_message = "Scheduler must call scan every 30 minutes, and be allowed to."
+  }
+
+  assert {
+    condition = (
+      one(local.deployed["reconcile"].service_config[0].secret_volumes).mount_path == "/secrets/slack-url" &&
+      length(local.deployed["audit"].service_config[0].secret_volumes) == 0 &&
+      google_secret_manager_secret_iam_member.mounted["slack-url"].member == google_service_account.run.member
+    )
+    error_message = "reconcile sends the messages, so it needs their URL, and audit doesn't."
+  }
+
+  assert {
+    condition     = endswith(local.deployed["reconcile"].service_config[0].environment_variables.RECLAIM_ADMIN_FUNCTION, "/europe-west1/functions/${local.deployed["admin"].name}")
+    error_message = "A message about held findings must name the function that approves them."
+  }
+}
+
 run "public_only_when_asked" {
   variables {
     audit   = { enabled = true, token_secret = "audit-token" }
@@ -149,7 +180,7 @@ run "reaches_other_clusters" {
   }
 
   assert {
-    condition = toset([for grant in google_secret_manager_secret_iam_member.cluster : "${grant.member} ${grant.secret_id}"]) == toset(
+    condition = toset([for grant in google_secret_manager_secret_iam_member.mounted : "${grant.member} ${grant.secret_id}"]) == toset(
       formatlist("%s %s", google_service_account.run.member, ["c-ca", "token", "e"])
     )
     error_message = "The running account reads the clusters' secrets and no others."

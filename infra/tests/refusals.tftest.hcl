@@ -1,4 +1,4 @@
-# Mistakes that must stop the plan.
+# Mistakes that must stop the plan. A run has one for each of several variables, since every run starts the provider anew.
 
 mock_provider "google" {
   source = "./tests/mocks"
@@ -11,20 +11,56 @@ variables {
   rules      = [{ preset = "hnc-quota" }]
 }
 
-run "mistyped_mode" {
+run "values_out_of_range" {
   command = plan
   variables {
-    mode = "enforced"
+    clusters       = []
+    rules          = []
+    mode           = "enforced"
+    config_version = 3
+    name           = "my-google-reclaim"
+    scan           = { enabled = true, minutes = 7 }
+    sizing         = { reconcile = { memory = "8GB" } }
   }
-  expect_failures = [var.mode]
+  expect_failures = [var.clusters, var.rules, var.mode, var.config_version, var.name, var.scan, var.sizing]
 }
 
-run "no_clusters" {
+run "mistyped_keys" {
   command = plan
   variables {
-    clusters = []
+    clusters = [{ name = "a", server = "https://a.example", mdoe = "dry-run" }]
+    settings = { mode = "enforce" }
+    sizing   = { reconciler = { max_instances = 1 } }
   }
-  expect_failures = [var.clusters]
+  expect_failures = [var.clusters, var.settings, var.sizing]
+}
+
+run "public_by_the_back_door" {
+  command = plan
+  variables {
+    operators = ["allAuthenticatedUsers"]
+    audit     = { enabled = true, invokers = ["allUsers"] }
+    unblock   = { enabled = true, invokers = ["allUsers"] }
+  }
+  expect_failures = [var.operators, var.audit, var.unblock]
+}
+
+run "nothing_to_reach_or_to_admit" {
+  command = plan
+  variables {
+    clusters = [{ name = "a" }]
+    audit    = { enabled = true }
+  }
+  expect_failures = [var.clusters, var.audit]
+}
+
+run "files_that_are_not_mounted" {
+  command = plan
+  variables {
+    clusters = [{ name = "a", server = "https://a.example", tokenFile = "./token" }]
+    notify   = [{ type = "slack", urlEnv = "SLACK_URL" }]
+  }
+  expect_failures = [var.clusters, var.notify]
 }
 
 run "cluster_named_twice" {
@@ -35,86 +71,6 @@ run "cluster_named_twice" {
   expect_failures = [var.clusters]
 }
 
-run "mistyped_cluster_key" {
-  command = plan
-  variables {
-    clusters = [{ name = "a", server = "https://a.example", mdoe = "dry-run" }]
-  }
-  expect_failures = [var.clusters]
-}
-
-run "cluster_with_no_address" {
-  command = plan
-  variables {
-    clusters = [{ name = "a" }]
-  }
-  expect_failures = [var.clusters]
-}
-
-run "file_that_is_not_mounted" {
-  command = plan
-  variables {
-    clusters = [{ name = "a", server = "https://a.example", tokenFile = "./token" }]
-  }
-  expect_failures = [var.clusters]
-}
-
-run "no_rules" {
-  command = plan
-  variables {
-    rules = []
-  }
-  expect_failures = [var.rules]
-}
-
-run "mode_hidden_in_settings" {
-  command = plan
-  variables {
-    settings = { mode = "enforce" }
-  }
-  expect_failures = [var.settings]
-}
-
-run "public_operators" {
-  command = plan
-  variables {
-    operators = ["allAuthenticatedUsers"]
-  }
-  expect_failures = [var.operators]
-}
-
-run "public_audit_with_no_token" {
-  command = plan
-  variables {
-    audit = { enabled = true, invokers = ["allUsers"] }
-  }
-  expect_failures = [var.audit]
-}
-
-run "audit_with_no_callers" {
-  command = plan
-  variables {
-    audit = { enabled = true }
-  }
-  expect_failures = [var.audit]
-}
-
-run "public_unblock_by_the_back_door" {
-  command = plan
-  variables {
-    unblock = { enabled = true, invokers = ["allUsers"] }
-  }
-  expect_failures = [var.unblock]
-}
-
-run "mistyped_function" {
-  command = plan
-  variables {
-    sizing = { reconciler = { max_instances = 1 } }
-  }
-  expect_failures = [var.sizing]
-}
-
 run "private_endpoint_with_no_vpc" {
   command = plan
   variables {
@@ -123,18 +79,10 @@ run "private_endpoint_with_no_vpc" {
   expect_failures = [var.vpc]
 }
 
-run "name_that_google_reserves" {
+run "bundle_dir_draws_a_warning" {
   command = plan
   variables {
-    name = "my-google-reclaim"
+    bundle_dir = "../dist/deploy"
   }
-  expect_failures = [var.name]
-}
-
-run "unknown_config_version" {
-  command = plan
-  variables {
-    config_version = 3
-  }
-  expect_failures = [var.config_version]
+  expect_failures = [check.bundle_dir]
 }

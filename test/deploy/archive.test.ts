@@ -19,7 +19,7 @@ import { startStack } from './stack.js';
 const run = promisify(execFile);
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
 
-describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the archive that Terraform uploads', () => {
+describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the source that Terraform uploads', () => {
   const cluster = useCluster();
   const pubsub = usePubSub();
   const stack = use(() => startStack(cluster, pubsub, [{ preset: 'milo-quota' }]));
@@ -32,27 +32,43 @@ describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the archive that Ter
     await run('unzip', ['-q', source, '-d', folder]);
   });
 
-  it('holds the bundle and nothing else, and tells the buildpack not to build', () => {
-    expect(readdirSync(folder).sort().join(' ')).toBe('chunks functions.js package-lock.json package.json presets');
-    expect(readJson(folder, 'package.json').scripts).toEqual({ 'gcp-build': '' });
-  });
-
-  it('locks the versions that were tested, by hash and without an address', () => {
-    const { '': root, ...locked } = readJson(folder, 'package-lock.json').packages;
-    const tested = readJson(projectRoot, 'package-lock.json').packages;
-    expect(Object.keys(locked)).toContain('node_modules/express');
-    for (const [path, entry] of Object.entries<object>(locked)) {
-      expect(entry).toMatchObject({ version: tested[path].version, integrity: expect.stringMatching(/^sha/) });
-      expect(entry).not.toHaveProperty('resolved');
+  it('holds all of the source, and nothing else that lies in the checkout', () => {
+    const folders = ['cli', 'functions', 'scripts', 'shared'];
+    const files = ['LICENSE', 'package-lock.json', 'package.json', 'tsconfig.json'];
+    expect(readdirSync(folder).sort()).toEqual([...folders, ...files].sort());
+    for (const name of folders) {
+      const [uploaded, written] = [folder, projectRoot].map((root) =>
+        readdirSync(join(root, name), { recursive: true }),
+      );
+      expect(uploaded!.sort()).toEqual(written!.sort());
     }
   });
 
-  it('installs on Node.js 24, serves reconcile and releases a claim', async () => {
+  it("locks each package by hash and without an address, as a mirror would be out of the build's reach", () => {
+    const { '': root, ...locked } = readJson(folder, 'package-lock.json').packages;
+    expect(Object.values<any>(locked).filter(({ resolved, integrity }) => resolved || !integrity)).toEqual([]);
+  });
+
+  // The steps of cmd/nodejs/npm and cmd/nodejs/functions_framework in GoogleCloudPlatform/buildpacks.
+  it("builds by the buildpack's steps on Node.js 24, serves reconcile and releases a claim", async () => {
     const node = findTool('node24')!;
-    // The developer's own environment, since npm needs its registry settings.
-    const env = { ...process.env, NODE_ENV: 'production', PATH: `${dirname(node)}${delimiter}${process.env.PATH}` };
-    await run('npm', ['ci', '--quiet', '--prefer-offline', '--no-audit', '--no-fund'], { cwd: folder, env });
-    await run(node, ['--check', readJson(folder, 'package.json').main], { cwd: folder });
+    const { main, scripts, dependencies } = readJson(folder, 'package.json');
+    const env = {
+      // The developer's own environment, since npm needs its registry settings.
+      ...process.env,
+      ...stack.deployment.function('reconcile').build_config[0].environment_variables,
+      NODE_ENV: 'development',
+      NPM_CONFIG_PREFER_OFFLINE: 'true',
+      PATH: `${dirname(node)}${delimiter}${process.env.PATH}`,
+    };
+    const inBuild = (program: string, ...args: string[]) => run(program, args, { cwd: folder, env });
+    await inBuild('npm', 'ci', '--quiet', '--no-fund', '--no-audit');
+    await inBuild('npm', 'run', 'gcp-build' in scripts ? 'gcp-build' : 'build');
+    await inBuild('npm', 'prune', '--production');
+    await inBuild(node, '--check', main);
+    // Otherwise the buildpack would bring a framework of its own, which knows none of the functions.
+    expect(dependencies).toHaveProperty(['@google-cloud/functions-framework']);
+    expect(readdirSync(join(folder, 'node_modules'))).not.toContain('esbuild');
     const reconcile = await stack.serve('reconcile', { cwd: folder, node });
 
     const namespace = await cluster.namespace();
@@ -67,5 +83,5 @@ describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the archive that Ter
     // Pub/Sub ends each message with a newline of its own when it writes the bucket's files.
     expect(record!.data).not.toContain('\n');
     expect(JSON.parse(record!.data).before.metadata.uid).toBe(dead.metadata.uid);
-  });
+  }, 600_000);
 });

@@ -39,7 +39,16 @@ const everything = {
     },
   ],
   rules: [...presetNames().map((preset) => ({ preset, brake: { count: 500 }, mode: null })), ownRule],
-  settings: { brake: { percent: 20 }, concurrency: 8, requestTimeout: '20s', watch: { maxStreams: 50 } },
+  settings: {
+    brake: { percent: 20 },
+    concurrency: 8,
+    requestTimeout: '20s',
+    watch: { maxStreams: 50 },
+    scan: { stuckFor: '1h' },
+    state: { namespace: 'ops' },
+  },
+  scan: { enabled: true },
+  notify: [{ type: 'slack', urlFile: '/secrets/slack/latest', minSeverity: null }],
   operators: ['group:sre@example.com'],
   audit: { enabled: true, token_secret: 'audit-token' },
   watch: { enabled: true },
@@ -55,7 +64,7 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
   });
 
   it('gives each function a config that the parser reads as it was meant', () => {
-    expect(functions()).toHaveLength(6);
+    expect(functions()).toHaveLength(7);
     for (const { service_config } of functions()) {
       expect(parseConfig(service_config[0].environment_variables.RECLAIM_CONFIG)).toMatchObject({
         mode: 'enforce',
@@ -63,6 +72,7 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
         concurrency: 8,
         requestTimeout: 20_000,
         watch: { maxStreams: 50 },
+        notify: [{ type: 'slack', urlFile: '/secrets/slack/latest' }],
         clusters: [{ gke: { cluster: 'main' } }, { mode: 'dry-run' }, { projectNames: { include: ['canary-*'] } }],
         rules: [...presetNames().map((name) => ({ name, brake: { count: 500 } })), { name: 'seats' }],
       });
@@ -71,7 +81,7 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
 
   it('can set every key of the config and of a cluster', () => {
     const rendered = JSON.parse(deployment.outputs.config);
-    expect(new Set(Object.keys(rendered))).toEqual(new Set(Object.keys(schema.shape)));
+    expect(new Set([...Object.keys(rendered), 'version'])).toEqual(new Set(Object.keys(schema.shape)));
     expect(new Set(rendered.clusters.flatMap(Object.keys))).toEqual(new Set(Object.keys(cluster.shape)));
   });
 
@@ -91,7 +101,7 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
   it('deploys only entry points that the bundle registers', async () => {
     // Nothing is called, but no function should know of a cluster outside the sandbox.
     const config = { clusters: [{ name: 'lab', server: 'https://127.0.0.1:1' }], rules: [{ preset: 'milo-quota' }] };
-    const serve = (target: string) => startFunction(target, { cwd: join(projectRoot, 'dist/deploy'), config });
+    const serve = (target: string) => startFunction(target, { config });
     for (const { build_config } of functions()) await (await serve(build_config[0].entry_point)).stop();
     await expect(serve('unregistered')).rejects.toThrow(/not defined/);
   });
@@ -133,6 +143,29 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
     expect(new Set(granted)).toEqual(new Set(captures(tables!, /`(roles\/[\w.]+)`/g)));
   });
 
+  it('lets operators run every gcloud command of the runbooks and of operations.md, but for the stop', () => {
+    // Each command's role, and the attribute of a grant that must name its argument, unless it is the project's.
+    const NEEDS: Record<string, [role: string, on?: string]> = {
+      'functions call': ['run.invoker', 'name'],
+      'logging read': ['logging.viewer'],
+      'scheduler jobs describe': ['cloudscheduler.viewer'],
+      'pubsub subscriptions describe': ['pubsub.viewer', 'subscription'],
+      'pubsub subscriptions pull': ['pubsub.subscriber', 'subscription'],
+      'storage rsync': ['storage.legacyBucketReader'],
+    };
+    const grants = deployment.resources
+      .map(({ values }) => values)
+      .filter(({ member }) => member === everything.operators[0]);
+    const text = read('docs/operations.md') + read('docs/runbooks.md');
+    const refused = [...text.matchAll(/gcloud ([a-z][a-z -]*?) (kube-reclaim-\w+|--|'|")/g)].filter(
+      ([, command, name]) => {
+        const [role, on] = NEEDS[command!] ?? [];
+        return !grants.some((grant) => grant.role === `roles/${role}` && (!on || grant[on] === name));
+      },
+    );
+    expect(refused.map(([, command]) => command)).toEqual(['iam service-accounts disable']);
+  });
+
   it('has the variables, outputs and sizes that the docs list', () => {
     const guide = read('docs/deployment.md');
     const names = [...captures(read('infra/variables.tf'), /^variable "(\w+)"/gm), ...Object.keys(deployment.outputs)];
@@ -140,9 +173,8 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
     for (const { build_config, service_config } of functions()) {
       const [service] = service_config;
       const sizes = [service.available_memory, service.max_instance_request_concurrency, service.max_instance_count];
-      expect(guide).toContain(
-        `| \`${build_config[0].entry_point}\` | ${service.timeout_seconds} s | ${sizes.join(' | ')} |`,
-      );
+      const row = new RegExp(`^\\| [^|]*\`${build_config[0].entry_point}\`[^|]*\\| (\\d+ s .*) \\|$`, 'm').exec(guide);
+      expect(row?.[1]).toBe(`${service.timeout_seconds} s | ${sizes.join(' | ')}`);
     }
   });
 
@@ -160,10 +192,9 @@ describeWith(['terraform'], 'the examples', () => {
   it.each([
     ['gke', { cluster: 'main' }, ['hnc-quota', 'resource-bundle-state', 'pie-probes']],
     ['milo-fleet', { server: 'https://milo.example' }, ['milo-quota']],
-  ])('%s renders a valid version 2 config, in dry-run mode', async (example, variables, rules) => {
+  ])('%s renders a valid config, in dry-run mode', async (example, variables, rules) => {
     const { outputs } = await deploy({ ...place, ...variables }, `infra/examples/${example}`);
     expect(parseConfig(outputs.config)).toMatchObject({
-      version: 2,
       mode: 'dry-run',
       rules: rules.map((name) => ({ name })),
     });

@@ -9,7 +9,12 @@ const mistypedRule = { name: 'typo', type: 'claim', holder: { group: 'example.co
 describeWith(['terraform', 'cluster', 'pubsub'], 'the log-based metrics', () => {
   const cluster = useCluster();
   const pubsub = usePubSub();
-  const stack = use(() => startStack(cluster, pubsub, [{ preset: 'milo-quota' }, mistypedRule]));
+  const stack = use(() =>
+    startStack(cluster, pubsub, [{ preset: 'milo-quota' }, mistypedRule], {
+      scan: { enabled: true },
+      settings: { scan: { stuckFor: '0s' } },
+    }),
+  );
   let reconcile: Served;
 
   /** The labels of each point that a metric would get from what reconcile has printed. */
@@ -27,16 +32,21 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the log-based metrics', () => 
       );
   }
 
-  // One event, one scheduled sweep with a good shard and a bad one, and one unreadable message.
+  // One event, one scheduled sweep with a good shard and a bad one, one scheduled scan, and one unreadable message.
   beforeAll(async () => {
     reconcile = await stack.serve('reconcile');
     const namespace = await cluster.namespace();
     await Promise.all(['heard', 'missed'].map((name) => orphan(cluster, namespace, name)));
+    const finalizers = ['example.com/cleanup'];
+    await cluster.delete(
+      await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name: 'stuck', finalizers } }),
+    );
     await reconcile.post(pushEnvelope(auditEvent({ namespace, name: 'heard' })));
 
-    const [{ http_target }] = stack.deployment.all('google_cloud_scheduler_job');
-    const sweep = await stack.serve('sweep');
-    await sweep.post(Buffer.from(http_target[0].body, 'base64'), { raw: true, headers: http_target[0].headers });
+    for (const { name, http_target } of stack.deployment.all('google_cloud_scheduler_job')) {
+      const served = await stack.serve(name.replace('kube-reclaim-', ''));
+      await served.post(Buffer.from(http_target[0].body, 'base64'), { raw: true, headers: http_target[0].headers });
+    }
     for (const { data, attributes } of await pubsub.pull('kube-reclaim-shards')) {
       const subscription = 'projects/sandbox/subscriptions/kube-reclaim-shards';
       await reconcile.post({ ...pushEnvelope(data, attributes), subscription });
@@ -65,6 +75,14 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the log-based metrics', () => 
     expect(points('runs')).toContainEqual({ trigger: 'shard', ok: false });
     expect(points('completed_shards')).toHaveLength(1);
     expect(points('errors')).toContainEqual({ control_plane: 'prod', rule: 'typo' });
+  });
+
+  it('count the problems that a scan finds', () => {
+    expect(points('problems')).toContainEqual({
+      control_plane: 'prod',
+      type: 'stuck-finalizer',
+      problem_severity: expect.stringMatching(/critical|warning/),
+    });
   });
 
   it("leave out another deployment's lines", () => {

@@ -22,6 +22,8 @@ function blocksOf(heading: string): string[] {
   return [...section!.matchAll(/```sh\n([^]*?)```/g)].map((match) => match[1]!);
 }
 
+const defineAdmin = /^admin\(\).*$/m.exec(manual)![0];
+
 describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () => {
   const cluster = useCluster();
   const pubsub = usePubSub();
@@ -30,12 +32,15 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () =
 
   /** Runs shell lines with the stand-in as `gcloud`, and returns what they printed. */
   async function sh(script: string, cwd?: string, more?: object): Promise<string> {
-    const { code, stdout, stderr } = await startChild('sh', ['-euc', script], { cwd, env: { ...env, ...more } }).done;
+    const { code, stdout, stderr } = await startChild('sh', ['-euc', `${defineAdmin}\n${script}`], {
+      cwd,
+      env: { ...env, ...more },
+    }).done;
     expect(code, stderr).toBe(0);
     return stdout;
   }
   const report = async (script: string) => JSON.parse(await sh(script));
-  const documented = (heading: string) => report(blocksOf(heading)[0]!);
+  const documented = (heading: string, index = 0) => report(blocksOf(heading)[index]!);
   const orphans = (namespace: string, ...names: string[]) =>
     Promise.all(names.map((name) => orphan(cluster, namespace, name)));
   const remaining = async (claims: KubeObject[]) =>
@@ -80,15 +85,18 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () =
     const inside = await orphans('team-a', 'a');
     const outside = await orphans('default', 'b');
 
-    expect(await documented('Dry-run a namespace')).toMatchObject({ dryRun: true, counts: { checked: 1, planned: 1 } });
+    expect(await report(blocksOf('Sweep now')[0]!.replace(', "apply": true', ''))).toMatchObject({
+      dryRun: true,
+      counts: { checked: 1, planned: 1 },
+    });
     expect(await remaining(inside)).toBe(1);
-    expect(await documented('Apply')).toMatchObject({ ok: true, counts: { checked: 1, released: 1 } });
+    expect(await documented('Sweep now')).toMatchObject({ ok: true, counts: { checked: 1, released: 1 } });
     expect([await remaining(inside), await remaining(outside)]).toEqual([0, 1]);
     await cluster.delete(outside[0]!);
   });
 
   it('apply only what was reviewed, and nothing for an empty plan', async () => {
-    const [save, apply] = blocksOf('Apply only what you reviewed');
+    const [save, apply] = blocksOf('Approve what is held');
     const cwd = tempDir();
     await sh(save!, cwd);
     const reviewed = await orphans('team-a', 'reviewed');
@@ -104,14 +112,14 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () =
 
   it('lift the brake', async () => {
     const claims = await orphans('team-a', 'c', 'd', 'e');
-    expect(await documented('Apply')).toMatchObject({ ok: false, counts: { held: 3 } });
+    expect(await documented('Sweep now')).toMatchObject({ ok: false, counts: { held: 3 } });
     expect(await documented('Lift the brake')).toMatchObject({ ok: true, counts: { released: 3 } });
     expect(await remaining(claims)).toBe(0);
   });
 
   it('sweep the fleet', async () => {
     const claims = await orphans('default', 'f');
-    expect(await documented('Sweep the fleet')).toMatchObject({ ok: true, shards: 1, sweepId: expect.any(String) });
+    expect(await documented('Sweep now', 1)).toMatchObject({ ok: true, shards: 1, sweepId: expect.any(String) });
     await eventually(async () => (await remaining(claims)) === 0);
   });
 
@@ -128,7 +136,7 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () =
 
   it('tell the history of a copy of the bucket, and restore from it', async () => {
     const [claim] = await orphans('team-a', 'h');
-    const { runId } = await documented('Apply');
+    const { runId } = await documented('Sweep now');
     const cwd = tempDir();
     for (const { name, cloud_storage_config: [file] = [] } of stack.deployment.all('google_pubsub_subscription')) {
       if (!file) continue;
@@ -163,7 +171,7 @@ describeWith(['terraform', 'cluster', 'pubsub'], 'the documented commands', () =
   it('release nothing once Pub/Sub refuses the journal', async () => {
     const claims = await orphans('team-a', 'i');
     await emulator('DELETE', 'topics/kube-reclaim-journal');
-    expect(await documented('Apply')).toMatchObject({ ok: false, counts: { failed: 1 } });
+    expect(await documented('Sweep now')).toMatchObject({ ok: false, counts: { failed: 1 } });
     expect(await remaining(claims)).toBe(1);
   });
 });

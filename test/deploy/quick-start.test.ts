@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { findTool, projectRoot, startChild, writeTemp } from '../sandbox/index.js';
@@ -17,7 +17,7 @@ describeWith(['terraform', 'kubectl', 'cluster'], "the deployment guide's first 
 
   it('are five at most, and grant the running account, under both names, RBAC that operations.md can revoke', async () => {
     const guide = readFileSync(join(projectRoot, 'docs/deployment.md'), 'utf8');
-    const commands = /## On Google Cloud[^]*?```sh\n([^]*?)\n```/.exec(guide)![1]!.split('\n');
+    const commands = /```sh\n([^]*?)\n```/.exec(guide)![1]!.split('\n');
     expect(commands.length).toBeLessThanOrEqual(5);
 
     const variables = { project_id: 'acme', region: 'europe-west1', cluster: 'main' };
@@ -26,6 +26,7 @@ describeWith(['terraform', 'kubectl', 'cluster'], "the deployment guide's first 
     const output = /output -raw (\w+)/.exec(commands.at(-1)!)![1]!;
     const terraform = writeTemp('terraform', `#!/bin/sh\necho '${deployment.outputs[output]}'\n`);
     chmodSync(terraform, 0o755);
+    symlinkSync(join(projectRoot, 'dist/reclaim.js'), join(dirname(terraform), 'reclaim'));
     const PATH = [dirname(terraform), dirname(findTool('kubectl')!), process.env.PATH].join(delimiter);
     const env = { PATH, KUBECONFIG: cluster.kubeconfig };
     const { code, stderr } = await startChild('sh', ['-c', commands.at(-1)!], { cwd: projectRoot, env }).done;

@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { interestsOf, type SinkInterest } from '../../scripts/interests.js';
 import { defineConfig } from '../../shared/config/load.js';
-import { presetNames, withPreset } from '../../shared/config/presets.js';
+import { presetNames } from '../../shared/config/presets.js';
 import { concerns } from '../../shared/rules/interest.js';
 import { buildRules } from '../../shared/rules/registry.js';
 import { gkeLogEntry, writeTemp, type GkeCall } from '../sandbox/index.js';
@@ -100,9 +99,20 @@ const CASES: Record<string, { rules: object[]; pass: GkeCall[]; drop: GkeCall[] 
   },
   'volume-attachments': {
     rules: [{ preset: 'volume-attachments' }],
-    pass: [call('Node', 'delete', { namespace: undefined })],
-    drop: [call('Node', 'patch'), call('Pod')],
+    pass: [call('Node', 'delete', { namespace: undefined }), call('Pod')],
+    drop: [call('Node', 'patch'), call('Job')],
   },
+  'node-leases': {
+    rules: [{ preset: 'node-leases' }],
+    pass: [call('Node', 'delete', { namespace: undefined })],
+    drop: [call('Lease'), call('Lease', 'update')],
+  },
+  'cluster-rbac-subjects': {
+    rules: [{ preset: 'cluster-rbac-subjects' }],
+    pass: [call('ServiceAccount')],
+    drop: [call('Secret')],
+  },
+  'resource-quota': { rules: [{ preset: 'resource-quota' }], pass: [namespaceCall('delete')], drop: [call('Pod')] },
   'a total': {
     rules: [totalOf({ group: 'apps', kind: 'Deployment' })],
     pass: [call('Deployment')],
@@ -207,15 +217,27 @@ const CLUSTERS = [
   { project: 'example-project', location: 'us-central1-a', cluster: 'example-cluster' },
 ];
 
-interface Sink {
+/** One of `Rule.interests`, as the module writes it. `*` stands for any group, or any kind. */
+interface SinkInterest {
+  group: string;
+  kind: string;
+  on: readonly string[];
+}
+
+const interestsOf = (rules: object[]): SinkInterest[] =>
+  buildRules(defineConfig({ rules }).rules)
+    .flatMap(({ interests }) => interests)
+    .map(({ kind, on }) => ({ ...(kind === 'any' ? { group: '*', kind: '*' } : kind), on }));
+
+interface SinkOutputs {
   filter: string;
   interests: SinkInterest[];
 }
 
 /** Runs the real filter module once for each named list of rules. */
-async function sinksFor(rules: Record<string, object[]>, checkout = copyCheckout()): Promise<Record<string, Sink>> {
-  const cwd = join(checkout, 'cases');
-  const shared = { source: '../infra/modules/sink-filter', presets_dir: '../dist/deploy/presets' };
+async function sinksFor(rules: Record<string, object[]>): Promise<Record<string, SinkOutputs>> {
+  const cwd = join(copyCheckout(), 'cases');
+  const shared = { source: '../infra/modules/sink-filter', presets_dir: '../shared/config/presets' };
   const modules = Object.values(rules).map((list, index) => [
     `case${index}`,
     { ...shared, clusters: CLUSTERS, own_users: OWN_USERS, rules: list },
@@ -230,8 +252,6 @@ async function sinksFor(rules: Record<string, object[]>, checkout = copyCheckout
 
 const RULES: Record<string, object[]> = Object.fromEntries([
   ...Object.entries(CASES).map(([name, { rules }]) => [name, rules]),
-  // A copy takes the way of a user's own rule through the module.
-  ...presetNames().map((preset) => [`a copy of ${preset}`, [withPreset(preset, {})]]),
   ['every preset', presetNames().map((preset) => ({ preset }))],
 ]);
 
@@ -239,26 +259,13 @@ const inWords = (interests: SinkInterest[]) =>
   new Set(interests.flatMap(({ group, kind, on }) => on.map((change) => `${kind}.${group} ${change}`)));
 
 describeWith(['terraform'], 'the sink filter', () => {
-  let sinks: Record<string, Sink>;
+  let sinks: Record<string, SinkOutputs>;
   beforeAll(async () => {
     sinks = await sinksFor(RULES);
   });
 
   it.each(Object.entries(RULES))('has the same interests as the code for %s', (name, rules) => {
     expect(inWords(sinks[name]!.interests)).toEqual(inWords(interestsOf(rules)));
-  });
-
-  it("takes a preset's interests from the build, unless an override may change them", async () => {
-    const checkout = copyCheckout();
-    const built = [{ group: 'example.com', kind: 'Marker', on: ['deleted'] }];
-    writeFileSync(join(checkout, 'dist/deploy/presets/interests.json'), JSON.stringify({ 'pie-probes': built }));
-    const preset = 'pie-probes';
-    const { tuned, changed } = await sinksFor(
-      { tuned: [{ preset, stuckFor: '1h' }], changed: [{ preset, owner: { kind: 'Probe' } }] },
-      checkout,
-    );
-    expect(tuned!.interests).toEqual(built);
-    expect(changed!.interests.map(({ kind }) => kind).sort()).toEqual(['Pod', 'Probe']);
   });
 
   it("takes under a fifth of Logging's 20,000 characters with every preset, leaving the rest for clusters", () => {

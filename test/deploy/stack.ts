@@ -10,13 +10,19 @@ export interface Stack {
 }
 
 /** Deploys in enforce mode for one cluster, `prod`, and creates the topics in the emulator. */
-export async function startStack(cluster: Cluster, pubsub: PubSub, rules: object[]): Promise<Stack> {
+export async function startStack(
+  cluster: Cluster,
+  pubsub: PubSub,
+  rules: object[],
+  variables?: object,
+): Promise<Stack> {
   const deployment = await deploy({
     project_id: pubsub.project,
     region: 'europe-west1',
     mode: 'enforce',
     clusters: [{ name: 'prod', server: cluster.url, caFile: '/secrets/ca/latest', tokenFile: '/secrets/token/latest' }],
     rules,
+    ...variables,
   });
   for (const { name } of deployment.all('google_pubsub_topic')) await pubsub.topic(name);
 

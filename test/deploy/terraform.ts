@@ -1,12 +1,13 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { findTool, projectRoot, startChild, tempDir, terraformPluginDir, writeTemp } from '../sandbox/index.js';
 
-/** A copy of what the module reads, so that Terraform leaves no lock file or cache in the checkout. */
+/** What a fresh clone holds but for the tests, so that Terraform finds nothing built and leaves nothing in the checkout. */
 export function copyCheckout(): string {
   const copy = tempDir();
   const isLocal = (path: string) => /^\.terraform|\.tfstate|\.tfvars|_override\.tf$/.test(basename(path));
-  for (const part of ['infra', 'docs/runbooks.md', 'dist/deploy']) {
+  for (const part of readdirSync(projectRoot)) {
+    if (['.git', 'node_modules', 'dist', 'test'].includes(part)) continue;
     cpSync(join(projectRoot, part), join(copy, part), { recursive: true, filter: (path) => !isLocal(path) });
   }
   return copy;
@@ -33,12 +34,30 @@ export interface Deployment {
   function(target: string): any;
 }
 
-/** Applies a root module against a mock of Google, with the real schema and a real archive, and returns its state. */
+/** What may lie in a user's checkout, with names close to those that are uploaded. None of it may be. */
+const STRAYS = [
+  '.env',
+  'journal/a.jsonl',
+  'node_modules/a/b.js',
+  'cli.pem',
+  'client/key',
+  'package',
+  's',
+  'shared-key',
+];
+
+/** Applies the module, or one of its examples. */
 export async function deploy(variables: object, root = 'infra'): Promise<Deployment> {
-  const cwd = join(copyCheckout(), root);
-  const mocks = root === 'infra' ? './tests/mocks' : '../mocks';
-  writeTemp('deploy/apply.tftest.hcl', `mock_provider "google" { source = "${mocks}" }\nrun "apply" {}\n`, cwd);
+  const checkout = copyCheckout();
+  for (const name of STRAYS) writeTemp(name, 'private', checkout);
+  const cwd = join(checkout, root);
   await init(cwd);
+  return applyMocked(cwd, root === 'infra' ? './tests/mocks' : '../mocks', variables);
+}
+
+/** Applies a root module against a mock of Google, with the real schema and a real archive, and returns its state. */
+export async function applyMocked(cwd: string, mocks: string, variables: object = {}): Promise<Deployment> {
+  writeTemp('deploy/apply.tftest.hcl', `mock_provider "google" { source = "${mocks}" }\nrun "apply" {}\n`, cwd);
   const varFile = writeTemp('variables.tfvars.json', variables);
   const log = await terraform(cwd, 'test', '-test-directory=deploy', `-var-file=${varFile}`, '-json', '-verbose');
   const messages = log.trim().split('\n');
@@ -56,7 +75,7 @@ export async function deploy(variables: object, root = 'infra'): Promise<Deploym
       .map(({ values }) => (values.source ? { ...values, source: join(cwd, values.source) } : values));
 
   return {
-    outputs: Object.fromEntries(Object.entries<any>(state.outputs).map(([name, { value }]) => [name, value])),
+    outputs: Object.fromEntries(Object.entries<any>(state.outputs ?? {}).map(([name, { value }]) => [name, value])),
     resources,
     all,
     function: (target) =>

@@ -26,11 +26,12 @@ const variables = {
 describeWith(['terraform'], 'an upgrade from version 0.1', () => {
   it('finds a place for every resource, so that none is destroyed', async () => {
     const blocks = read('infra/moved.tf').matchAll(/from = (\S+)\s+to += (\S+)/g);
-    const moves = new Map([...blocks].map(([, from, to]) => [from, to]));
-    const current = new Set<unknown>((await deploy(variables)).resources.map(({ address }) => address));
+    const moves = [...blocks].map(([, from, to]) => ({ from: from!, to: to! }));
+    const moved = (address: string) => moves.reduce((now, { from, to }) => now.replace(from, to), address);
+    const current = new Set((await deploy(variables)).resources.map(({ address }) => address));
     const released = read('test/deploy/released-addresses.txt').trim().split('\n');
 
-    expect(released.filter((address) => !current.has(moves.get(address) ?? address))).toEqual([]);
-    expect(released).toEqual(expect.arrayContaining([...moves.keys()]));
+    expect(released.filter((address) => !current.has(moved(address)))).toEqual([]);
+    expect(moves.filter(({ from }) => !released.some((address) => address.startsWith(from)))).toEqual([]);
   });
 });

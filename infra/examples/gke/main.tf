@@ -7,8 +7,6 @@ module "reclaim" {
   region     = var.region
   mode       = var.mode
 
-  config_version = 2
-
   clusters = [{
     name = var.cluster
     gke  = { project = var.project_id, location = coalesce(var.cluster_location, var.region), cluster = var.cluster }

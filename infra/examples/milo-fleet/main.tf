@@ -1,5 +1,6 @@
 # Milo's root and its projects, heard through the audit webhook.
-# The secrets milo-ca, milo-token and milo-audit-token must exist in the project, so that no value enters the state.
+# First create three secrets, so that no value enters the state: milo-ca, milo-token (for an identity with the
+# permissions in docs/permissions.md) and milo-audit-token (any long random string, which the audit feed sends).
 
 module "reclaim" {
   source = "../.."
@@ -7,8 +8,6 @@ module "reclaim" {
   project_id = var.project_id
   region     = var.region
   mode       = var.mode
-
-  config_version = 2
 
   clusters = [{
     name         = "milo"

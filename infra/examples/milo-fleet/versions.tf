@@ -4,7 +4,7 @@ terraform {
   required_providers {
     google = {
       source  = "hashicorp/google"
-      version = "~> 7.28"
+      version = ">= 7.28, < 9"
     }
   }
 }

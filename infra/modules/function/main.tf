@@ -1,3 +1,12 @@
+locals {
+  bytes_in = { k = 1e3, M = 1e6, G = 1e9, Mi = pow(2, 20), Gi = pow(2, 30) }
+  memory   = regex("^(?P<amount>[\\d.]+)(?P<unit>.+)$", var.function.memory)
+  gib      = local.memory.amount * local.bytes_in[local.memory.unit] / local.bytes_in.Gi
+
+  # The fewest that Cloud Run allows with this memory. Less than a whole CPU would limit an instance to one request at a time.
+  cpus = local.gib <= 4 ? 1 : 2 * ceil(local.gib / 8)
+}
+
 resource "google_cloudfunctions2_function" "this" {
   project  = var.deployment.project_id
   location = var.deployment.region
@@ -10,6 +19,9 @@ resource "google_cloudfunctions2_function" "this" {
     service_account   = var.deployment.build_account
     docker_repository = var.deployment.repository
 
+    # Without it, `prepare` would build a second time, and dependencies could run code as the build account.
+    environment_variables = { NPM_CONFIG_IGNORE_SCRIPTS = "true" }
+
     source {
       storage_source {
         bucket = var.deployment.bundle.bucket
@@ -19,18 +31,19 @@ resource "google_cloudfunctions2_function" "this" {
   }
 
   service_config {
-    service_account_email = var.function.account
-    ingress_settings      = var.deployment.ingress
-    timeout_seconds       = var.function.timeout
-    available_memory      = var.function.memory
-    # Less than a whole CPU would limit an instance to one request at a time.
-    available_cpu                    = "1"
+    service_account_email            = var.function.account
+    ingress_settings                 = var.deployment.ingress
+    timeout_seconds                  = var.function.timeout
+    available_memory                 = var.function.memory
+    available_cpu                    = tostring(local.cpus)
     max_instance_request_concurrency = var.function.concurrency
     max_instance_count               = var.function.max_instances
 
     environment_variables = {
       RECLAIM_CONFIG          = var.deployment.config
       RECLAIM_TIMEOUT_SECONDS = var.function.timeout
+      # For the `gcloud` line in a message about held findings.
+      RECLAIM_ADMIN_FUNCTION = "projects/${var.deployment.project_id}/locations/${var.deployment.region}/functions/${var.deployment.name}-admin"
       # The lines carry a runId already, and the metrics expect them as written.
       LOG_EXECUTION_ID = "false"
     }
@@ -77,6 +90,11 @@ resource "google_cloudfunctions2_function" "this" {
   }
 
   lifecycle {
+    precondition {
+      condition     = local.gib >= 0.125 && local.gib <= 32
+      error_message = "Cloud Run gives a function from 128Mi to 32Gi of memory, and ${var.function.target} asks for ${var.function.memory}."
+    }
+
     precondition {
       condition     = length(var.deployment.config) <= 32000
       error_message = "The config must fit in an environment variable (32 KB). Split the clusters over two deployments."

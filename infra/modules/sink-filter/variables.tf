@@ -8,13 +8,13 @@ variable "rules" {
   type        = any
 
   validation {
-    condition     = alltrue([for rule in var.rules : can(local.preset_interests[rule.preset]) if can(rule.preset)])
-    error_message = "A rule names an unknown preset, or `npm run build` has not been run. Found: ${join(", ", keys(local.preset_interests))}."
+    condition     = alltrue([for rule in var.rules : contains(keys(local.presets), rule.preset) if can(rule.preset)])
+    error_message = "A rule names an unknown preset. There are: ${join(", ", keys(local.presets))}."
   }
 }
 
 variable "presets_dir" {
-  description = "The built folder of preset files, with their interests.json."
+  description = "The folder of preset files."
   type        = string
 }
 
