@@ -94,7 +94,7 @@ export async function readOwners(
       owners
         .filter(isAllowed)
         .map((owner) => ({ sighting: sight(owner), mapping: owner.mapping, goneWhen: owner.goneWhen })),
-    ).map(({ sighting, goneWhen, ...origin }) => ({ ...standingOf(sighting, goneWhen, departing), ...origin })),
+    ).map(({ sighting, goneWhen, ...origin }) => ({ ...standingOf(sighting, goneWhen, departing, config), ...origin })),
     ...owners.filter((owner) => !isAllowed(owner)).map((owner) => ({ ...excluded(owner), owner })),
     ...(problem ? [{ state: 'unknown' as const, detail: problem }] : []),
   ];
@@ -127,7 +127,12 @@ function merged(references: readonly Reference[]): Reference[] {
   });
 }
 
-function standingOf(sighting: Sighting, goneWhen: Owner['goneWhen'], departing: ReadonlySet<string>): Standing {
+function standingOf(
+  sighting: Sighting,
+  goneWhen: Owner['goneWhen'],
+  departing: ReadonlySet<string>,
+  config: CommonConfig,
+): Standing {
   const { owner } = sighting;
   if (sighting.state === 'unknown')
     return { owner, state: 'unknown', detail: sighting.why, retryable: sighting.transient };
@@ -137,7 +142,8 @@ function standingOf(sighting: Sighting, goneWhen: Owner['goneWhen'], departing: 
     detail: `${formatRef(owner)} ${detail}`,
     ...(sighting.state === 'present' && { uid: sighting.uid }),
   });
-  if (sighting.state === 'absent') return stands('gone', 'no longer exists');
+  if (sighting.state === 'absent')
+    return stands('gone', onceExisted(owner, config) ? 'no longer exists' : 'does not exist');
   try {
     if (goneWhen?.(sighting.content)) return stands('gone', "exists, but counts as gone by the rule's goneWhen");
   } catch (error) {
@@ -148,6 +154,11 @@ function standingOf(sighting: Sighting, goneWhen: Owner['goneWhen'], departing: 
   if (!sighting.terminating) return isNamesake ? stands('namesake', 'now has another UID') : stands('live', 'exists');
   if (!isNamesake && departing.has(sighting.uid)) return stands('gone', 'waits only for this release');
   return stands('terminating', 'is still terminating');
+}
+
+/** A UID shows that it did. Otherwise only a preset can vouch that its system keeps no record of what is yet to come. */
+function onceExisted({ uid }: ObjectRef, { preset, trusted, mustBeSeenLive }: CommonConfig): boolean {
+  return uid !== undefined || (preset !== undefined && trusted === undefined && !mustBeSeenLive);
 }
 
 export function excluded(owner: GroupKind): Standing {

@@ -16,22 +16,38 @@ export const usedBy = z
 
 type Config = CommonConfig & { readonly usedBy?: readonly Join[] | undefined };
 
-/** Each item of `usedBy` stands as one more owner. */
+type StandingsOf = (record: HeldRecord) => Standing[];
+
+/**
+ * Each item of `usedBy` stands as one more owner. With `untilLive`, an item is read only for records that nothing before it
+ * keeps alive, so a healthy cluster's pods aren't listed for every event.
+ */
 export async function readOwnersAndUsers(
   config: Config,
   records: readonly HeldRecord[],
   context: AssessContext,
-): Promise<(record: HeldRecord) => Standing[]> {
-  if (!config.usedBy || records.length === 0) return readOwners(config, records, context);
-  const [ownersOf, ...users] = await Promise.all([
-    readOwners(config, records, context),
-    ...config.usedBy.map((join, index, { length }) =>
-      isOwnerKind(config, join)
-        ? readUsers(join, length > 1 ? `usedBy[${index}]` : 'usedBy', records, context)
-        : Promise.resolve(() => excluded(join)),
-    ),
-  ]);
-  return (record) => [...ownersOf(record), ...users.map((standingOf) => standingOf(record))];
+  { untilLive = false } = {},
+): Promise<StandingsOf> {
+  const readings = [await readOwners(config, records, context)];
+  const joins = config.usedBy ?? [];
+  const settled = new Set<HeldRecord>();
+  for (const [index, join] of joins.entries()) {
+    for (const record of untilLive ? records : [])
+      if (
+        readings
+          .at(-1)?.(record)
+          .some(({ state }) => state === 'live')
+      )
+        settled.add(record);
+    const open = records.filter((record) => !settled.has(record));
+    if (open.length === 0) break;
+    const standingOf = isOwnerKind(config, join)
+      ? await readUsers(join, joins.length > 1 ? `usedBy[${index}]` : 'usedBy', open, context)
+      : () => excluded(join);
+    const skipped = new Set(settled);
+    readings.push((record) => (skipped.has(record) ? [] : [standingOf(record)]));
+  }
+  return (record) => readings.flatMap((standingsOf) => standingsOf(record));
 }
 
 async function readUsers(

@@ -38,7 +38,9 @@ function build(config: ClaimConfig): Rule {
 
     records(holder, now) {
       const { owners, problem } = nameOwner(config.owner, holder, { now });
-      const references = ownerReferencesOf(holder).filter((owner) => !config.ignoreOwners.some((kind) => sameKind(kind, owner)));
+      const references = ownerReferencesOf(holder).filter(
+        (owner) => !config.ignoreOwners.some((kind) => sameKind(kind, owner)),
+      );
       return [{ holder, id: 'claim', owners: [...references, ...owners], problem }];
     },
 
@@ -46,7 +48,7 @@ function build(config: ClaimConfig): Rule {
 
     async assess(records, context) {
       const { evidence, resource } = context;
-      const standingsOf = await rule.standings(records, context);
+      const standingsOf = await readOwnersAndUsers(config, records, context, { untilLive: true });
       const all = records.map((record) => ({ record, owners: standingsOf(record), now: evidence.since }));
 
       const namesakes = all.flatMap(({ owners }) =>

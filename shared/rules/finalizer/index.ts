@@ -48,7 +48,7 @@ function build(config: FinalizerConfig, siblings: readonly FinalizerConfig[]): R
     async assess(records, context) {
       // The memory counts a record as seen in use only if an owner was seen, so then all owners are read.
       const needsOwners = ({ holder }: HeldRecord): boolean => config.mustBeSeenLive || isTerminating(holder);
-      const standingsOf = await readOwnersAndUsers(config, records.filter(needsOwners), context);
+      const standingsOf = await readOwnersAndUsers(config, records.filter(needsOwners), context, { untilLive: true });
       return records.map((record) => {
         const owners = needsOwners(record) ? standingsOf(record) : [];
         return decide(checks, { record, owners, now: context.evidence.since });

@@ -121,10 +121,16 @@ describeWith(['cluster'], 'objects that name a holder', () => {
 
     it('needs proof for each item that has objects to get wrong', async () => {
       const [right] = (used.rule as any).usedBy;
-      const withItem = (item: object) => all(product(used, {}, { usedBy: [right, { ...right, ...item }] }));
+      const withItem = async (item: object) =>
+        outcomes(
+          await product(used, {}, { trusted: false, usedBy: [right, { ...right, ...item }] }).sweep(
+            {},
+            { apply: false },
+          ),
+        );
       expect(await withItem({ refs: '[object.metadata.uid]' })).toMatchObject({ dead: 'held' });
       expect(await withItem({ kind: 'Connector', labelSelector: 'typo' })).toMatchObject({ dead: 'held' });
-      expect(await withItem({ kind: 'Connector' })).toMatchObject({ dead: 'released' });
+      expect(await withItem({ kind: 'Connector' })).toMatchObject({ dead: 'planned' });
     });
 
     it('gives a user that appears during the delete its claim back', async () => {
@@ -198,7 +204,7 @@ describeWith(['cluster'], 'objects that name a holder', () => {
     it('a wrong field is held until the rule is trusted', async () => {
       await scene.arrange(cluster, namespace);
       const wrong = { refs: '[object.metadata.uid]' };
-      const { findings } = await product(scene, wrong).sweep();
+      const { findings } = await product(scene, wrong, { trusted: false }).sweep();
       expect(findings[0]).toMatchObject({
         outcome: 'held',
         reason: expect.stringMatching(/(usedBy|members) is unproven/),

@@ -25,7 +25,7 @@ describeWith(['cluster'], 'the presets that must be asked for', () => {
 
   function sweep(preset: string, scope: object = {}, minutes = 11) {
     proxy.reset();
-    const product = impatient(proxy, [preset]);
+    const product = impatient(proxy, [{ preset, confirmAfter: '0s' }]);
     product.advance(minutes * MINUTE);
     return product.sweep(scope);
   }
@@ -46,7 +46,7 @@ describeWith(['cluster'], 'the presets that must be asked for', () => {
     expect((await command('sweep', '--apply')).code).toBe(0);
     expect(proxy.requests.filter((it) => isWrite(it) || it.path.includes('rolebindings'))).toEqual([]);
 
-    expect((await command('sweep', '--apply', '--preset', 'rbac-subjects')).code).toBe(0);
+    expect((await command('sweep', '--apply', '--preset', 'rbac-subjects', '--force')).code).toBe(0);
     expect((await cluster.get(binding))!.subjects).toEqual(binding.subjects.slice(1));
   });
 
@@ -62,6 +62,14 @@ describeWith(['cluster'], 'the presets that must be asked for', () => {
     await (await presetStories['dead-apiservices'](cluster, await cluster.namespace())).change();
     expect((await sweep('dead-apiservices', {}, 50)).counts).toEqual({ checked: 0 });
     expect((await sweep('dead-apiservices', {}, 61)).counts).toEqual({ checked: 1, released: 1 });
+  });
+
+  it('volume-attachments reads no pod while every Node is there', async () => {
+    const node = await cluster.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'healthy' } });
+    const attachment = await cluster.create(volumeAttachment(node.metadata.name));
+    onTestFinished(async () => void (await cluster.delete(attachment)));
+    expect((await sweep('volume-attachments')).counts).toEqual({ checked: 1, live: 1 });
+    expect(proxy.requests.filter(({ path }) => path.includes('/pods'))).toEqual([]);
   });
 
   it("volume-attachments leaves the attacher's finalizer, and waits for it", async () => {

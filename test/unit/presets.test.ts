@@ -1,0 +1,15 @@
+import { expect, it } from 'vitest';
+import { claimFor, httpProxy, roleBinding, serviceAccount } from '../sandbox/index.js';
+import { ago, dryRun } from './dry-run.js';
+
+const binding = roleBinding('shop', 'editors', [{ kind: 'ServiceAccount', name: 'tomorrow' }]);
+const claim = claimFor(httpProxy('shop', 'a'), { metadata: { creationTimestamp: ago(3600) } });
+
+it.each([
+  [{ preset: 'rbac-subjects' }, binding, 'ServiceAccount shop/tomorrow does not exist'],
+  [{ preset: 'rbac-subjects', trusted: true }, binding, 'ServiceAccount shop/tomorrow does not exist'],
+  [{ preset: 'milo-quota' }, claim, 'HTTPProxy shop/a no longer exists'],
+])('under %j, a reason says only what is known', async (rule, holder, reason) => {
+  const { findings } = await dryRun(rule, [holder, serviceAccount('shop', 'default')]);
+  expect(findings).toMatchObject([{ outcome: 'planned', reason: expect.stringContaining(reason) }]);
+});
