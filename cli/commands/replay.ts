@@ -47,8 +47,7 @@ export function replayCommand(): Command {
           },
           flags,
           {
-            journal: runtime.config.journal,
-            rules: runtime.config.rules,
+            runtime,
             preface: `Read ${plural(read, 'message')}, of which ${relevant} may concern a rule.`,
           },
         );

@@ -17,6 +17,7 @@ export function restoreCommand(): Command {
   return withJournalFlags(command('restore', summary, ['namespace', 'apply', 'all', 'journal']))
     .summary('Undo releases, from a journal')
     .argument('<journal...>', 'files, folders of them, or - for standard input')
+    .option('--any-cluster', 'also put back what was released in another cluster, as after a rebuild')
     .addHelpText(
       'after',
       examples([
@@ -30,13 +31,13 @@ export function restoreCommand(): Command {
         ],
       ]),
     )
-    .action((paths: string[], flags: JournalFlags) =>
+    .action((paths: string[], flags: JournalFlags & { anyCluster?: boolean }) =>
       inSession({ ...flags, journal: flags.journal ?? paths.find(hasReceipts) }, async ({ runtime, scope, signal }) => {
-        const { apply = false } = flags;
+        const { apply = false, anyCluster } = flags;
         const attempts = new Attempts(filterFrom(flags, scope.rules));
         const input = await withProgress(() => readJournals(paths, (line) => attempts.add(line), signal));
         const { findings, errors, warnings, ...rest } = await withProgress(() =>
-          restore(runtime, attempts, { apply, actor: localActor(), signal }),
+          restore(runtime, attempts, { apply, anyCluster, actor: localActor(), signal }),
         ).finally(() => attempts.close());
 
         const counts = countsOf(findings);

@@ -45,7 +45,7 @@ export function sweepCommand(): Command {
           const options = { apply, force, all, buckets: true, trigger: 'cli', actor: localActor(), signal, onProgress };
           return plan ? runPlan(runtime, plan, chosen, options) : run(runtime, [chosen], options);
         });
-        return printReport(report, flags, { journal: runtime.config.journal, rules: runtime.config.rules });
+        return printReport(report, flags, { runtime });
       }),
     );
 }

@@ -1,18 +1,16 @@
-import { DEFAULT_PRESETS } from '../../shared/config/presets.js';
+import type { Runtime } from '../../shared/reconcile/runtime.js';
 import { countOf, type Report } from '../../shared/report/report.js';
-import { shellLine } from '../../shared/format/shell.js';
 import { isTrouble, type Outcome, OUTCOMES } from '../../shared/report/outcome.js';
 import { describeFreed } from '../../shared/rules/holds.js';
-import { canUndo, type RuleConfig } from '../../shared/rules/registry.js';
+import type { RuleConfig } from '../../shared/rules/registry.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';
 import { paint, type Style } from './terminal.js';
+import { undoHint } from './undo-hint.js';
 
 export interface Context {
-  /** Where the run's releases are recorded. */
-  readonly journal?: { readonly file?: string | undefined; readonly topic?: string | undefined } | undefined;
-  /** The run's rules, which say whether its releases can be undone. */
-  readonly rules?: readonly RuleConfig[];
+  /** For a run of its rules: it says which were skipped, and how to undo the releases. */
+  readonly runtime?: Pick<Runtime, 'config' | 'fleet'>;
   /** Better words for outcomes, where a command has them. */
   readonly words?: Partial<Record<Outcome, string>>;
   /** A line about the command's input. */
@@ -26,12 +24,8 @@ export function styleOf(outcome: Outcome): Style {
 }
 
 /** The counts, and what to do next. */
-export function renderSummary(
-  report: Report,
-  flags: Flags,
-  { journal, rules = [], words, preface }: Context,
-): string[] {
-  const { counts, errors, runId } = report;
+export function renderSummary(report: Report, flags: Flags, { runtime, words, preface }: Context): string[] {
+  const { counts, errors } = report;
   const parts = OUTCOMES.filter((outcome) => counts[outcome]).map((outcome) =>
     paint(`${countOf(report, outcome)} ${words?.[outcome] ?? outcome}`, styleOf(outcome)),
   );
@@ -52,7 +46,7 @@ export function renderSummary(
     lines.push(
       `Of the plan, ${plural(report.lapsed.length, 'finding no longer applies', 'findings no longer apply')}.`,
     );
-  if (counts.checked === 0 && errors.length === 0 && foundNoSystem(report, rules))
+  if (counts.checked === 0 && errors.length === 0 && foundNoSystem(report, runtime?.config.rules ?? []))
     lines.push('To look for stuck namespaces, finalizers and dangling owners instead, run reclaim scan.');
   if (counts.planned) {
     lines.push(
@@ -66,16 +60,7 @@ export function renderSummary(
   if (braked.length) lines.push('The brake holds. If these records really are dead, add --force.');
   if (held.length > braked.length)
     lines.push('A rule is held until it is seen to be right, as a wrong field makes every owner look gone.');
-  if (journal && countOf(report, 'released', 'corrected')) {
-    const { file, topic = '' } = journal;
-    const final = new Set(rules.filter((rule) => !canUndo(rule)).map(({ name }) => name));
-    const lost = report.findings.filter(({ outcome, rule }) => outcome === 'released' && final.has(rule));
-    const line =
-      file && countOf(report, 'released') > lost.length
-        ? `To undo: ${undoCommand(file, runId, flags)}`
-        : `Run ${runId} is in the journal ${file ?? `topic ${topic}`}.`;
-    lines.push(paint(line, 'dim'));
-  }
+  if (runtime) lines.push(...undoHint(report, flags, runtime).map((line) => paint(line, 'dim')));
   return lines;
 }
 
@@ -83,19 +68,4 @@ export function renderSummary(
 function foundNoSystem({ skipped = [] }: Report, rules: readonly RuleConfig[]): boolean {
   const names = new Set(skipped.map(({ rule }) => rule));
   return names.size > 0 && rules.every(({ name, holder }) => names.has(name) || holder.group === '');
-}
-
-/** With the flags that chose the cluster, and without --apply, so that pasting it shows before it writes. */
-function undoCommand(journal: string, runId: string, flags: Flags): string {
-  const chosen = (['config', 'kubeconfig', 'context'] as const).flatMap((flag) => {
-    const value = flags[flag];
-    return value === undefined ? [] : [`--${flag}`, value];
-  });
-  const overridden = flags.config && flags.journal ? ['--journal', journal] : [];
-  // Without its rule, restore would not know an entry that a controller has written anew.
-  const { preset = [] } = flags;
-  const presets = preset.every((name) => DEFAULT_PRESETS.includes(name))
-    ? []
-    : preset.flatMap((name) => ['--preset', name]);
-  return shellLine(['reclaim', 'restore', journal, '--run', runId, ...chosen, ...overridden, ...presets]);
 }

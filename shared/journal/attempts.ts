@@ -1,51 +1,63 @@
-import { formatKind, qualifiedName } from '../cluster/names.js';
+import { formatKind, type ObjectRef, qualifiedName } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
 import { isSelected, type JournalFilter } from './filter.js';
 import type { Receipt } from './receipt.js';
 import type { JournalRecord } from './record.js';
 import { Spool } from './spool.js';
 
-/** A journal record whose body isn't in memory. */
-export interface StoredAttempt extends Pick<JournalRecord, 'id' | 'cluster' | 'rule' | 'action'> {
+interface AttemptFacts extends Pick<JournalRecord, 'id' | 'cluster' | 'clusterId' | 'rule' | 'action'> {
   readonly time: number;
+}
+
+/** A journal record whose body isn't in memory. */
+export interface StoredAttempt extends AttemptFacts {
   /** The same for all attempts on one name. */
   readonly holder: string;
   readonly load: () => JournalRecord;
 }
 
+/** A write that a receipt tells of, and whose record the journal lacks. */
+export interface LostAttempt extends AttemptFacts {
+  readonly holder: ObjectRef;
+  readonly runId: string;
+}
+
+export type KnownAttempt = StoredAttempt | LostAttempt;
+
+export function isStored(attempt: KnownAttempt): attempt is StoredAttempt {
+  return 'load' in attempt;
+}
+
 /** Gathers the selected attempts of a journal, each once, and what the receipts say of them, in any order. */
 export class Attempts {
-  readonly #selected = new Map<string, StoredAttempt>();
-  /** By the attempt's id: whether anything of its write may remain. */
-  readonly #mayStand = new Map<string, boolean>();
+  readonly #stored = new Map<string, StoredAttempt>();
+  /** By the attempt's id. An attempt is `lost` until its record turns up. */
+  readonly #lost = new Map<string, LostAttempt>();
+  readonly #recorded = new Set<string>();
+  /** Those of which nothing remains, as a receipt shows. */
+  readonly #ruledOut = new Set<string>();
   readonly #spool = new Spool();
 
   constructor(private readonly filter: JournalFilter) {}
 
   add(line: JournalRecord | Receipt): void {
-    if (!isSelected(line, this.filter)) return;
-    if (!('before' in line)) {
-      // A run that saw the owner come back has undone its own delete.
-      if (line.action !== 'restore') this.#mayStand.set(line.id, line.written !== 'no' && line.outcome !== 'restored');
-      return;
-    }
-    const { id, cluster, rule, action, time, before } = line;
-    const holder = `${formatKind(refOf(before))} ${qualifiedName(before.metadata)}`;
-    const key = `${id} ${holder}`;
-    if (!this.#selected.has(key))
-      this.#selected.set(key, {
-        id,
-        cluster,
-        rule,
-        action,
-        time: Date.parse(time),
-        holder,
-        load: this.#spool.put(line),
-      });
+    const { id, runId, cluster, clusterId, rule, action } = line;
+    if (action === 'restore' || !isSelected(line, this.filter)) return;
+    const facts = { id, cluster, clusterId, rule, action, time: Date.parse(line.time) };
+    if ('before' in line) {
+      const holder = `${formatKind(refOf(line.before))} ${qualifiedName(line.before.metadata)}`;
+      const key = `${id} ${holder}`;
+      if (!this.#stored.has(key)) this.#stored.set(key, { ...facts, holder, load: this.#spool.put(line) });
+      this.#recorded.add(id);
+      this.#lost.delete(id);
+    } else if (line.written === 'no' || line.outcome === 'restored') {
+      // In the second case, the run saw the owner come back and has undone its own delete.
+      this.#ruledOut.add(id);
+    } else if (!this.#recorded.has(id)) this.#lost.set(id, { ...facts, runId, holder: line.holder });
   }
 
   get size(): number {
-    return this.#selected.size;
+    return this.#stored.size + this.#lost.size;
   }
 
   get longest(): number {
@@ -53,12 +65,9 @@ export class Attempts {
   }
 
   /** `standing` has all but those that a receipt rules out, newest first. */
-  sorted(): { standing: StoredAttempt[]; ruledOut: number } {
-    const standing = [...this.#selected.values()].filter(({ id }) => this.#mayStand.get(id) ?? true);
-    return {
-      standing: standing.reverse().sort((a, b) => b.time - a.time),
-      ruledOut: this.#selected.size - standing.length,
-    };
+  sorted(): { standing: KnownAttempt[]; ruledOut: number } {
+    const standing = [...this.#stored.values(), ...this.#lost.values()].filter(({ id }) => !this.#ruledOut.has(id));
+    return { standing: standing.reverse().sort((a, b) => b.time - a.time), ruledOut: this.size - standing.length };
   }
 
   close(): void {

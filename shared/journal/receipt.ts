@@ -37,6 +37,12 @@ export interface Receipts {
   store(receipts: readonly Receipt[]): Promise<void>;
 }
 
+/** A delete that the server accepted is a release, also if a finalizer kept the holder or the second look failed. */
+export function carriedOut({ action, written, outcome }: Receipt): Outcome {
+  const isAccepted = action === 'delete' && written === 'yes';
+  return isAccepted && (outcome === 'waiting' || outcome === 'unknown') ? 'released' : outcome;
+}
+
 const SUFFIX = '.receipts';
 
 export function receiptsFileOf(journalFile: string): string {

@@ -5,6 +5,7 @@ export const CODES = {
   'in-use': ['live', 'An owner exists.'],
   'not-terminating': ['live', 'The holder of the finalizer is not being deleted.'],
   'total-right': ['live', 'The reported total is the true one.'],
+  'there-already': ['live', '`restore` found the record in its place.'],
 
   'marked-keep': ['kept', 'The holder is annotated `kube-reclaim/keep`.'],
   'no-owner': ['kept', 'The record names no owner.'],
@@ -14,6 +15,7 @@ export const CODES = {
   'not-in-plan': ['kept', 'The plan lacks this record, or had it with other owners.'],
   'other-cluster': ['kept', 'The plan or the journal is from another cluster.'],
   'not-computed': ['kept', 'The rule computes none of the figures of this total.'],
+  'holder-gone': ['kept', '`restore` has nowhere to put the entry: its holder or list item has gone since.'],
   'not-selected': ['kept', 'The rule finds no record on this object.'],
 
   'owner-terminating': ['waiting', 'An owner is still being deleted.'],
@@ -49,6 +51,8 @@ export const CODES = {
 
   'write-failed': ['failed', 'The journal or the server refused the write, or its reply was lost.'],
   'not-put-back': ['failed', 'A record that should be there again is not.'],
+  'taken-since': ['failed', 'The device or volume that the record stood for is gone, or belongs to another claim now.'],
+  'record-lost': ['failed', 'A receipt tells of a release, and the journal lacks its record.'],
 } as const satisfies Record<string, readonly [Outcome, meaning: string]>;
 
 export type Code = keyof typeof CODES;

@@ -4,6 +4,7 @@ import { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import type { GroupKind } from '../cluster/names.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
+import type { FieldPlace } from '../format/path-pattern.js';
 import type { Action, RemovedEntry } from '../journal/record.js';
 import type { Decision, HeldRecord } from './decision.js';
 import type { Interest } from './interest.js';
@@ -72,6 +73,8 @@ export interface Write<R extends HeldRecord = HeldRecord> {
   readonly covers: readonly Decision<R>[];
   /** For the journal. */
   readonly removed?: RemovedEntry[];
+  /** The other fields whose old values the journal keeps. */
+  readonly overwrites?: readonly FieldPlace[];
   /** Returns the holder as the server's reply shows it, if it does. */
   send(api: Api): Promise<KubeObject | undefined>;
   /** What that reply shows of the write. By default it is done if the holder has lost the covered records. */

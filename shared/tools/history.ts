@@ -1,7 +1,7 @@
 import { formatKind } from '../cluster/names.js';
 import { ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { isSelected, type JournalFilter } from '../journal/filter.js';
-import type { Receipt } from '../journal/receipt.js';
+import { carriedOut, type Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
 import type { Outcome } from '../report/outcome.js';
 
@@ -25,7 +25,7 @@ export interface Group {
 export type HistoryReport = { readonly version: 1; readonly counts: HistoryCounts } & (
   | {
       readonly releases: readonly PastWrite[];
-      /** Writes that freed nothing: restores, deletes that finalizers held up, totals that were reverted. */
+      /** Writes that freed nothing: restores, and totals that were reverted. */
       readonly otherWrites?: readonly PastWrite[];
     }
   | { readonly groups: readonly Group[] }
@@ -112,15 +112,16 @@ export function oldestFirst(a: PastWrite, b: PastWrite): number {
   return Date.parse(a.time) - Date.parse(b.time);
 }
 
-function fromReceipt({ version, ...receipt }: Receipt): PastWrite {
-  return receipt.written === 'unknown' && receipt.outcome !== 'restored'
-    ? { ...receipt, outcome: 'unconfirmed' }
-    : receipt;
+function fromReceipt(receipt: Receipt): PastWrite {
+  const { version, ...write } = receipt;
+  const isInDoubt = receipt.written === 'unknown' && receipt.outcome !== 'restored';
+  return { ...write, outcome: isInDoubt ? 'unconfirmed' : carriedOut(receipt) };
 }
 
-function fromAttempt({ id, runId, time, cluster, rule, action, before, removed }: JournalRecord): PastWrite {
+function fromAttempt(record: JournalRecord): PastWrite {
+  const { id, runId, time, cluster, clusterId, rule, action, before, removed } = record;
   return {
-    ...{ id, runId, time, cluster, rule, action },
+    ...{ id, runId, time, cluster, ...(clusterId && { clusterId }), rule, action },
     written: 'unknown',
     outcome: 'unconfirmed',
     reason: 'it was attempted, and no receipt says what came of it',

@@ -1,6 +1,8 @@
 import { type GroupKind, sameKind } from '../cluster/names.js';
+import { type Code, outcomeOf } from '../report/codes.js';
+import type { Outcome } from '../report/outcome.js';
 import type { Finding } from '../report/report.js';
-import type { Receipt } from '../journal/receipt.js';
+import { carriedOut, type Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
 
 /** A holder that isn't there, and the control planes in which it was looked for. */
@@ -10,6 +12,13 @@ export interface Missing {
   readonly namespace: string | undefined;
   readonly clusters: readonly string[];
 }
+
+const CODE_OF: Partial<Record<Outcome, Code>> = {
+  released: 'released',
+  corrected: 'corrected',
+  restored: 'restored',
+  failed: 'write-failed',
+};
 
 /** Keeps, for each control plane and namespace, the newest receipt that bears on why a holder is gone. */
 export class LastWord {
@@ -30,9 +39,18 @@ export class LastWord {
 
   findings(): Finding[] {
     return Array.from(this.#newest.values(), (receipt) => {
-      const { cluster, rule, outcome, holder, owners, time, runId, trigger, actor, reason } = receipt;
+      const { cluster, rule, holder, owners, time, runId, trigger, actor, reason } = receipt;
       const when = `at ${time} by run ${runId} (${trigger}, ${actor})`;
-      return { cluster, rule, outcome, holder, owners, reason: `${deedOf(receipt)} ${when}: ${reason}` };
+      const code = CODE_OF[carriedOut(receipt)] ?? 'unverified';
+      return {
+        cluster,
+        rule,
+        outcome: outcomeOf(code),
+        code,
+        holder,
+        owners,
+        reason: `${deedOf(receipt)} ${when}: ${reason}`,
+      };
     });
   }
 }

@@ -1,8 +1,11 @@
 import type { Api } from '../cluster/api.js';
+import { NAMESPACE, sameKind } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { EVENT } from '../report/sinks/events.js';
+import { VOLUME, VOLUME_CLAIM } from '../rules/claim/undo-volume.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
+import { DEVICE_CLAIM } from '../rules/undo-devices.js';
 import { needsToGrant } from './permissions.js';
 
 /** What it takes to undo a rule's writes: a delete by creating the holder again, and a patch by another. */
@@ -11,6 +14,11 @@ export async function needsToRestore(api: Api, rule: Rule, holder: Resource): Pr
   const writes = rule.needs(holder).filter((need) => need.kind === kind);
   const always = [
     ...needsToGrant(rule),
+    // For the cluster's id.
+    { kind: NAMESPACE, verbs: ['get'], name: 'kube-system' },
+    // Whether a device has gone to another claim, in any namespace.
+    ...(sameKind(kind, DEVICE_CLAIM) ? [{ kind: DEVICE_CLAIM, verbs: ['list'] }] : []),
+    ...(sameKind(kind, VOLUME_CLAIM) ? [{ kind: VOLUME, verbs: ['get', 'patch'] }] : []),
     ...(holder.namespaced ? [{ kind: EVENT, verbs: ['create'], optional: true }] : []),
   ];
   if (!writes.some(({ verbs }) => verbs.includes('delete'))) {

@@ -1,28 +1,41 @@
+import pLimit from 'p-limit';
 import { Api } from '../cluster/api.js';
+import { clusterIdOf } from '../cluster/identity.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { type Change, leaveNotices } from '../report/sinks/events.js';
+import { outcomeOf } from '../report/codes.js';
 import { isChange } from '../report/outcome.js';
 import { type Finding, type Remark, remarkOn } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
-import type { StoredAttempt } from '../journal/attempts.js';
+import { isStored, type KnownAttempt, type LostAttempt, type StoredAttempt } from '../journal/attempts.js';
 import { openJournal } from '../journal/open.js';
 import type { Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
 import { undoFor } from '../rules/registry.js';
-import { type Release, releaseOf, type Undone } from '../rules/undo.js';
+import type { DeviceUse } from '../rules/undo-devices.js';
+import { type Release, releasedBy, releaseOf, type Undone } from '../rules/undo.js';
 import { plural } from '../wording.js';
-import type { Restoration, RestoreOptions } from './restore.js';
 
-interface Options extends RestoreOptions {
-  readonly runId: string;
-  readonly concurrency: number;
+export interface RestoreOptions {
+  readonly apply: boolean;
+  /** Also puts back what came from another cluster, as after a cluster was rebuilt. */
+  readonly anyCluster?: boolean | undefined;
+  /** Who asked for it, for the receipts. */
+  readonly actor: string;
+  readonly signal: AbortSignal;
 }
 
-interface Result extends Undone {
+interface PlaneOptions extends RestoreOptions {
+  readonly runId: string;
+  readonly concurrency: number;
+  readonly devices: DeviceUse;
+}
+
+interface UndoneRecord extends Undone {
   readonly holder: ObjectRef;
   readonly release: Release;
 }
@@ -33,71 +46,51 @@ const STAY_MS = 1500;
 /** Undoes the attempts of one control plane, which come newest first. */
 export async function restoreIn(
   runtime: Runtime,
-  cluster: string,
-  attempts: readonly StoredAttempt[],
-  options: Options,
-): Promise<Partial<Restoration>> {
-  const plane = await planeNamed(runtime, cluster, options.signal);
-  const { concurrency } = options;
-  const byHolder = groupBy(attempts, ({ action, holder }) => `${action} ${holder}`);
-  const undone = (
-    await mapInTurn(byHolder.values(), concurrency, (own) => undoHolder(runtime, plane, own, options))
-  ).flat();
+  plane: ControlPlane,
+  attempts: readonly KnownAttempt[],
+  options: PlaneOptions,
+): Promise<{ findings: Finding[]; warnings: Remark[] }> {
+  const cluster = plane.name;
+  const limit = pLimit(options.concurrency);
+  const byHolder = groupBy(attempts.filter(isStored), ({ action, holder }) => `${action} ${holder}`);
+  const undone = (await limit.map(byHolder.values(), (own) => undoHolder(runtime, plane, own, options))).flat();
 
-  if (undone.some(({ stayed }) => stayed)) await runtime.clock.sleep(STAY_MS);
-  const results = await mapInTurn(undone.values(), concurrency, checked);
-  const findings = results.map(({ release: { rule }, outcome, holder, entry, reason, lacks }): Finding => ({
-    ...{ cluster, rule, outcome, holder },
+  const written = undone.filter(({ whatFailed }) => whatFailed);
+  if (written.length) await runtime.clock.sleep(STAY_MS);
+  const verified = await limit.map(written, checked);
+  const findings = [
+    ...verified,
+    ...undone.filter(({ whatFailed }) => !whatFailed),
+    ...attempts.flatMap((attempt) => (isStored(attempt) ? [] : unrecorded(attempt))),
+  ].map(({ release: { rule }, code, holder, entry, reason, lacks }): Finding => ({
+    ...{ cluster, rule, outcome: outcomeOf(code), code, holder },
     ...(entry && { entry }),
-    reason: lacks && outcome === 'restored' ? `${reason}; ${lacks}` : reason,
+    reason: lacks && code === 'restored' ? `${reason}; ${lacks}` : reason,
   }));
   const warnings = [
-    ...shortfalls(cluster, results),
-    ...(await storeReceipts(runtime, cluster, results, options)),
+    ...shortfalls(cluster, verified),
+    ...(await storeReceipts(runtime, plane, verified, options)),
     ...(await leaveNotices(plane, options.runId, findings.filter(isChange).map(changeOf))),
   ];
   return { findings, warnings };
+}
+
+function unrecorded({ id, runId, rule, holder, time }: LostAttempt): UndoneRecord {
+  const release = { id, runId, rule, time: new Date(time).toISOString() };
+  const reason = `a receipt says that it was ${releasedBy(release)}, but the journal lacks its record ${id}`;
+  return { holder, release, code: 'record-lost', reason };
 }
 
 function changeOf({ holder, entry, reason }: Finding): Change {
   return { holder, text: `restored ${entry ? `${entry} in ` : ''}${holder.kind} ${holder.name} (${reason})` };
 }
 
-/** Unlike a queue of them all, this holds nothing for the items that wait, which may be a few hundred thousand. */
-async function mapInTurn<T, R>(
-  items: IterableIterator<T>,
-  concurrency: number,
-  work: (item: T) => Promise<R>,
-): Promise<R[]> {
-  const results: R[] = [];
-  let taken = 0;
-  const worker = async (): Promise<void> => {
-    for (const item of items) results[taken++] = await work(item);
-  };
-  await Promise.all(Array.from({ length: concurrency }, worker));
-  return results;
-}
-
-async function planeNamed({ fleet, config }: Runtime, cluster: string, signal: AbortSignal): Promise<ControlPlane> {
-  if (!fleet.rootOf(cluster)) {
-    const known = config.clusters.map(({ name }) => name).join(', ');
-    throw new Error(
-      `the journal names this cluster, but only ${known} is at hand: use the --config or --context of the release`,
-    );
-  }
-  const { planes, failures } = await fleet.select(cluster, signal);
-  const plane = planes.find(({ name }) => name === cluster);
-  if (failures[0]) throw failures[0].error;
-  if (!plane) throw new Error('no such project is Ready and among projectNames');
-  return plane;
-}
-
 async function undoHolder(
   runtime: Runtime,
   plane: ControlPlane,
   attempts: readonly [StoredAttempt, ...StoredAttempt[]],
-  { apply, signal }: Options,
-): Promise<Result[]> {
+  { apply, signal, devices }: PlaneOptions,
+): Promise<UndoneRecord[]> {
   const undo = undoFor(attempts[0].action);
   if (signal.aborted || typeof undo === 'string') return [];
   const configs = runtime.config.rules.filter(({ name }) => attempts.some(({ rule }) => rule === name));
@@ -108,10 +101,10 @@ async function undoHolder(
   try {
     // The record has the shape of its own version, which may no longer be the preferred one.
     const resource = { ...(await api.require(holder)), version: newest.before.apiVersion.replace(/.*\//, '') };
-    const undone = await undo({ api, resource, newest, history: () => loaded(attempts) }, configs);
+    const undone = await undo({ api, resource, devices, newest, history: () => loaded(attempts) }, configs);
     return undone.map((one) => ({ release, ...one, holder: one.uid ? { ...holder, uid: one.uid } : holder }));
   } catch (error) {
-    return [{ holder, release, outcome: 'failed', reason: messageOf(error) }];
+    return [{ holder, release, code: 'not-put-back', reason: messageOf(error) }];
   }
 }
 
@@ -119,52 +112,47 @@ function* loaded(attempts: readonly StoredAttempt[]): Generator<JournalRecord> {
   for (const { load } of attempts) yield load();
 }
 
-async function checked(result: Result): Promise<Result> {
+async function checked(result: UndoneRecord): Promise<UndoneRecord> {
   try {
-    if ((await result.stayed?.()) ?? true) return result;
-    return { ...result, outcome: 'failed', reason: 'it was put back, but something removed it again' };
+    const reason = await result.whatFailed?.();
+    return reason ? { ...result, code: 'not-put-back', reason } : result;
   } catch (error) {
     return {
       ...result,
-      outcome: 'unknown',
+      code: 'unverified',
       reason: `it was put back, but reading it again failed: ${messageOf(error)}`,
     };
   }
 }
 
-function shortfalls(cluster: string, results: readonly Result[]): Remark[] {
-  const lacking = results.filter(({ outcome, lacks }) => outcome === 'restored' && lacks);
+function shortfalls(cluster: string, results: readonly UndoneRecord[]): Remark[] {
+  const lacking = results.filter(({ code, lacks }) => code === 'restored' && lacks);
   return Array.from(
     groupBy(lacking, ({ lacks = '' }) => lacks),
     ([lacks, { length }]) => ({ cluster, message: `for ${plural(length, 'restored record')}, ${lacks}` }),
   );
 }
 
-/** One for each release that was undone. Only what was written has a `stayed`. */
+/** One for each release that was undone. */
 async function storeReceipts(
   runtime: Runtime,
-  cluster: string,
-  results: readonly Result[],
-  { runId, actor }: Options,
+  plane: ControlPlane,
+  written: readonly UndoneRecord[],
+  { runId, actor }: PlaneOptions,
 ): Promise<Remark[]> {
+  if (written.length === 0) return [];
+  const cluster = plane.name;
+  // An identity that may restore need not be allowed to read the id.
+  const clusterId = await clusterIdOf(new Api(plane, { writable: false })).catch(() => undefined);
   const time = new Date(runtime.clock.now()).toISOString();
-  const written = groupBy(
-    results.filter(({ stayed }) => stayed),
-    ({ release, outcome }) => `${release.id} ${outcome}`,
-  );
-  const receipts = Array.from(written.values(), (same): Receipt => {
-    const [
-      {
-        release: { id, rule },
-        outcome,
-        reason,
-        holder,
-      },
-    ] = same;
+  const byRelease = groupBy(written, ({ release, code }) => `${release.id} ${code}`);
+  const receipts = Array.from(byRelease.values(), (same): Receipt => {
+    const [{ release, code, reason, holder }] = same;
     const owners = same.flatMap(({ owners = [] }) => owners);
     return {
-      ...{ version: 1, id, runId, time, cluster, rule, action: 'restore', written: 'yes' },
-      ...{ outcome, reason, holder, owners, records: same.length, trigger: 'restore', actor },
+      ...{ version: 1, id: release.id, runId, time, cluster, clusterId, rule: release.rule },
+      ...{ action: 'restore', written: 'yes', outcome: outcomeOf(code), reason, holder, owners },
+      ...{ records: same.length, trigger: 'restore', actor },
     };
   });
   try {

@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { renderBuckets } from '../../cli/render/buckets.js';
 import { renderFindings } from '../../cli/render/report.js';
-import { renderSummary } from '../../cli/render/summary.js';
 import { renderTree } from '../../cli/render/tree.js';
-import type { Finding, Report } from '../../shared/report/report.js';
+import type { Finding } from '../../shared/report/report.js';
 
 const place = { cluster: 'lab', rule: 'seats' };
 const holder = { group: '', kind: 'Lease', namespace: 'default', name: 'a' };
@@ -59,11 +58,4 @@ it('draws a deep tree, and marks as corrected only the figures that differed in 
     '  true total  5      1',
     '  reported    7 → 5  1000m',
   ]);
-});
-
-it('quotes the undo line for a shell', () => {
-  const counts = { checked: 1, released: 1 };
-  const report: Report = { version: 1, runId: 'r', ok: true, dryRun: false, counts, findings: [], errors: [] };
-  const lines = renderSummary(report, { output: 'table', context: "a'b" }, { journal: { file: '/my files/j' } });
-  expect(lines.at(-1)).toBe(`To undo: reclaim restore '/my files/j' --run r --context 'a'\\''b'`);
 });

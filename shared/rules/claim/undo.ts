@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Api } from '../../cluster/api.js';
 import { Evidence } from '../../cluster/evidence.js';
 import { hasCode } from '../../cluster/fault.js';
+import { managedWritesOf } from '../../cluster/managers.js';
+import { type GroupKind, sameKind } from '../../cluster/names.js';
 import {
   isTerminating,
   type KubeObject,
@@ -13,12 +15,19 @@ import {
 import { set } from '../../cluster/patch.js';
 import { update } from '../../cluster/update.js';
 import { messageOf } from '../../errors.js';
+import { withValueAt } from '../../format/path-pattern.js';
 import { isKept, KEEP } from '../checks.js';
 import { nameOwner, refOfOwner } from '../owners.js';
-import { releasedBy, type UndoContext, type Undone } from '../undo.js';
+import { releasedBy, REMOVED_AGAIN, type UndoContext, type Undone } from '../undo.js';
 import type { ClaimConfig } from './schema.js';
+import { BINDING_MS, boundVolumeOf, isBound, reserveVolume, unbound, VOLUME_CLAIM } from './undo-volume.js';
 
-const PRESENT: Undone = { outcome: 'live', reason: 'a claim of that name exists' };
+const PRESENT: Undone = { code: 'there-already', reason: 'a claim of that name exists' };
+
+/** Their status tells of work outside the cluster, which the deletion undid and their controller must do again. */
+const STATUS_IS_EARNED: readonly GroupKind[] = [VOLUME_CLAIM, { group: 'storage.k8s.io', kind: 'VolumeAttachment' }];
+
+const POLL_MS = 500;
 
 export async function undoClaim(context: UndoContext, configs: readonly ClaimConfig[]): Promise<Undone[]> {
   const { before } = context.newest;
@@ -28,77 +37,107 @@ export async function undoClaim(context: UndoContext, configs: readonly ClaimCon
   return [{ ...(await putBack(context)), owners }];
 }
 
-async function putBack({ api, resource, newest }: UndoContext): Promise<Undone> {
+async function putBack(context: UndoContext): Promise<Undone> {
+  const { api, resource, newest } = context;
   const { before } = newest;
-  const { namespace, name } = before.metadata;
-  const existing = await api.get(resource, before.metadata, true);
+  const existing = await api.get(resource, before.metadata);
   if (existing && isTerminating(existing))
-    return { outcome: 'waiting', reason: 'it is still terminating; restore it once it is gone' };
-  if (existing) return PRESENT;
-  if (!api.options.writable) return { outcome: 'planned', reason: releasedBy(newest) };
+    return { code: 'holder-terminating', reason: 'it is still terminating; restore it once it is gone' };
+  if (existing && !isHalfRestored(context, existing)) return PRESENT;
 
+  const volume = boundVolumeOf(before);
+  const taken = volume && !existing && (await reserveVolume(api, volume, before));
+  if (taken) return { code: 'taken-since', reason: taken };
+  const reason = releasedBy(newest);
+  if (!api.options.writable) return { code: 'planned', reason };
+
+  const claim = existing ?? (await create(context, volume ? unbound(before) : before));
+  if (!claim) return PRESENT;
+  const { namespace, name, uid } = claim.metadata;
+  const written = { uid, whatFailed: lookFor(api, resource, { namespace, name }, volume) };
+  try {
+    const why = await putStatusBack(context, claim);
+    const lacks = why && `its status was not put back: ${why}`;
+    return existing && lacks
+      ? { ...PRESENT, reason: `${PRESENT.reason}; ${lacks}` }
+      : { ...written, code: 'restored', reason, lacks };
+  } catch (error) {
+    const failure = `it was created again, but its status was not put back: ${messageOf(error)}`;
+    return { ...written, code: 'not-put-back', reason: `${failure}; restore it once more` };
+  }
+}
+
+/** Whether an earlier restore created this claim, and it still lacks its status or its volume. */
+function isHalfRestored({ resource, newest: { before } }: UndoContext, claim: KubeObject): boolean {
+  const writes = managedWritesOf(claim);
+  if (claim.metadata.uid === before.metadata.uid || !isKept(claim) || !writes.some(({ isOurs }) => isOurs))
+    return false;
+  if (boundVolumeOf(before)) return !isBound(claim);
+  return lacksStatus(resource, claim, before) && !writes.some(({ status }) => status);
+}
+
+/** Undefined if someone else has taken the name meanwhile. */
+async function create({ api, resource }: UndoContext, before: KubeObject): Promise<KubeObject | undefined> {
   // A reference that isn't known to be alive would have Kubernetes' garbage collector delete the claim again.
   const owners = ownerReferencesOf(before);
   const sightings = owners.map(await new Evidence(api).sight(owners));
   const alive = new Set(sightings.map((sighting) => (sighting.state === 'present' ? sighting.uid : undefined)));
-  const marked = {
-    ...before,
-    metadata: { ...before.metadata, annotations: { ...before.metadata.annotations, [KEEP]: 'true' } },
-  };
-
-  const restored: Undone = {
-    outcome: 'restored',
-    reason: releasedBy(newest),
-    stayed: lookFor(api, resource, { namespace, name }),
-  };
-  let created: KubeObject | undefined;
+  const marked = withValueAt(before, ['metadata', 'annotations', KEEP], 'true') as KubeObject;
   try {
-    created = await api.create(resource, namespace, recreatable(marked, alive));
+    return await api.create(resource, before.metadata.namespace, recreatable(marked, alive));
   } catch (error) {
     if (!hasCode(error, 409)) throw error;
-    if (!error.uncertain) return PRESENT;
+    if (!error.uncertain) return undefined;
     // The name was most likely taken by our own first try, whose reply was lost. That one would have the mark.
-    created = await api.get(resource, before.metadata);
-    if (!created) return restored;
-    if (!isKept(created)) return PRESENT;
+    const created = await api.get(resource, before.metadata);
+    if (!created) throw new Error(REMOVED_AGAIN, { cause: error });
+    return isKept(created) ? created : undefined;
   }
-  const why = await putStatusBack(api, resource, created, before.status);
-  return { ...restored, uid: created.metadata.uid, lacks: why && `its status was not put back: ${why}` };
 }
 
-/** A server drops the status of a new object where that is a subresource. Returns why it is still missing, if it is. */
-async function putStatusBack(
-  api: Api,
-  resource: Resource,
-  created: KubeObject,
-  status: unknown,
-): Promise<string | undefined> {
-  if (!resource.hasStatus || status === undefined || isDeepStrictEqual(created.status, status)) return undefined;
-  let why: string | undefined;
+/** A server drops the status of a new object where that is a subresource. */
+function lacksStatus(resource: Resource, claim: KubeObject, { status }: KubeObject): boolean {
+  if (STATUS_IS_EARNED.some((kind) => sameKind(kind, resource))) return false;
+  return resource.hasStatus && status !== undefined && !isDeepStrictEqual(claim.status, status);
+}
+
+/** Returns why the status must stay as it is, if it must. Throws where another try may succeed. */
+async function putStatusBack(context: UndoContext, claim: KubeObject): Promise<string | undefined> {
+  const { api, resource, devices } = context;
+  const { before } = context.newest;
+  if (!lacksStatus(resource, claim, before)) return undefined;
+  let why = await devices.reserve(api, resource, before);
+  if (why) return why;
   try {
     await update(
       api,
       resource,
-      created.metadata,
+      claim.metadata,
       (fresh) => {
         // An old "granted" must not overwrite what the controller has decided since.
-        if (isDeepStrictEqual(fresh.status, created.status)) return set(fresh, ['status'], status);
-        if (!isDeepStrictEqual(fresh.status, status)) why = 'its controller has already written a new one';
+        if (isDeepStrictEqual(fresh.status, claim.status)) return set(fresh, ['status'], before.status);
+        if (!isDeepStrictEqual(fresh.status, before.status)) why = 'its controller has already written a new one';
         return [];
       },
       true,
     );
     return why;
   } catch (error) {
-    if (!hasCode(error, 403)) return messageOf(error);
+    if (!hasCode(error, 403)) throw error;
     return `this identity may not patch ${resource.plural}/status (see reclaim rbac --restore)`;
   }
 }
 
 /** A function of its own, so that the closure doesn't keep the claim's body in memory. */
-function lookFor(api: Api, resource: Resource, named: Named): () => Promise<boolean> {
+function lookFor(api: Api, resource: Resource, named: Named, volume: string | undefined): Undone['whatFailed'] {
+  const { clock } = api.plane.connection.options;
+  const deadline = clock.now() + BINDING_MS;
   return async () => {
-    const claim = await api.get(resource, named, true);
-    return claim !== undefined && !isTerminating(claim);
+    for (; ; await clock.sleep(POLL_MS)) {
+      const claim = await api.get(resource, named, !volume);
+      if (!claim || isTerminating(claim)) return REMOVED_AGAIN;
+      if (!volume || isBound(claim)) return undefined;
+      if (clock.now() > deadline) return `it was created again, but Kubernetes has not bound it to ${volume}`;
+    }
   };
 }

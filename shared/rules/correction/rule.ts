@@ -78,6 +78,7 @@ export function correctingRule<M extends Members>(config: CorrectionConfig, sour
         action: CORRECTS.action,
         outcome: 'corrected',
         covers: due,
+        overwrites: [total.path],
         send: (api) => api.patch(resource, holder, operations, status),
         effect: (reply) => ({ is: holds(config, reply, actual) ? 'done' : 'ignored' }),
       };

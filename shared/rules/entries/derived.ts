@@ -75,11 +75,27 @@ export function clear(draft: Draft, { path, whenEmpty }: Shape, changed: readonl
     fieldsOf(holder, pattern, path, changed).flatMap(({ field, ledgers }) =>
       lengthOf(holder, ledgers) ? [] : [field],
     );
-  for (const field of whenEmpty.remove.flatMap(emptied)) draft.remove(field);
+  for (const field of whenEmpty.remove.flatMap(emptied)) draft.set(field, undefined);
 
   const { finalizers = [] } = draft.holder.metadata;
   const left = finalizers.filter((name) => !whenEmpty.finalizers?.includes(name));
   if (left.length < finalizers.length && lengthOf(holder, placesOf(holder, path)) === 0) draft.set(FINALIZERS, left);
+}
+
+/** Whether a field that went in the ledger's own write is there again. Someone has then begun to use the holder anew. */
+export function isRefilled(holder: KubeObject, shape: Shape): boolean {
+  return (shape.whenEmpty?.remove ?? [])
+    .filter((field) => !liesApart(shape)(field))
+    .some((field) => placesOf(holder, field).some((place) => valueAtPlace(holder, place) !== undefined));
+}
+
+export function inStatus(field: PathPattern | FieldPlace): boolean {
+  return field[0] === 'status';
+}
+
+/** Whether a field takes a write of its own, where the kind has a status subresource. */
+export function liesApart({ path }: Shape): (field: PathPattern | FieldPlace) => boolean {
+  return (field) => inStatus(field) !== inStatus(path);
 }
 
 export function patternsOf({ path, count, total, whenEmpty }: Shape): PathPattern[] {

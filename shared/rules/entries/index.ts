@@ -2,12 +2,21 @@ import { isBehindStatus } from '../../cluster/update.js';
 import { formatPlace } from '../../format/path-pattern.js';
 import { patternsOf } from './derived.js';
 import { allOwnersGone, decide, notMarkedKeep } from '../checks.js';
+import type { Decision } from '../decision.js';
 import { ownerInterests } from '../interest.js';
 import { crossesNamespaces, readOwners, supersede } from '../owners.js';
 import type { Rule, RuleType } from '../rule.js';
 import { type EntryRecord, hasLedger, recordsIn } from './records.js';
 import { type EntriesConfig, entriesSchema } from './schema.js';
 import { undoEntries } from './undo.js';
+import {
+  assessUnfinished,
+  fieldsOf,
+  isUnfinished,
+  planFinish,
+  unfinishedIn,
+  type UnfinishedRecord,
+} from './unfinished.js';
 import { finishRemoval, planRemoval, spareUntotalled } from './write.js';
 
 const checks = [notMarkedKeep, ...allOwnersGone];
@@ -20,14 +29,24 @@ export const entries: RuleType<typeof entriesSchema> = {
   undo: undoEntries,
 };
 
-function build(config: EntriesConfig): Rule<EntryRecord> {
+type LedgerRecord = EntryRecord | UnfinishedRecord;
+
+function isOfEntry(decision: Decision<LedgerRecord>): decision is Decision<EntryRecord> {
+  return !isUnfinished(decision.record);
+}
+
+function build(config: EntriesConfig): Rule<LedgerRecord> {
   const mappings = config.ledgers.map(({ owner }) => owner);
   return {
     config,
     interests: ownerInterests(config, mappings),
     crossesNamespaces: crossesNamespaces(mappings),
 
-    records: (holder, now) => config.ledgers.flatMap((ledger, index) => recordsIn(holder, ledger, index, now)),
+    records: (holder, now) =>
+      config.ledgers.flatMap((ledger, index) => [
+        ...recordsIn(holder, ledger, index, now),
+        ...unfinishedIn(holder, ledger, config, now),
+      ]),
 
     lacks: (holder) =>
       config.ledgers.flatMap((ledger) => (hasLedger(holder, ledger) ? [] : `the path ${formatPlace(ledger.path)}`)),
@@ -36,20 +55,38 @@ function build(config: EntriesConfig): Rule<EntryRecord> {
 
     async assess(records, context) {
       const standingsOf = await readOwners(config, records, context);
-      const decisions = records.map((record) => {
+      const now = context.evidence.since;
+      const decisions = records.flatMap((record) => {
+        if (isUnfinished(record)) return [];
         const owners = standingsOf(record).map((owner) =>
           config.releaseSuperseded ? supersede(owner, record.uids) : owner,
         );
-        return decide(checks, { record, owners, now: context.evidence.since });
+        return decide(checks, { record, owners, now });
       });
-      return spareUntotalled(decisions, context.resource);
+      // Without a status subresource, one write does it all.
+      const unfinished = context.resource.hasStatus ? records.filter(isUnfinished) : [];
+      return [...spareUntotalled(decisions), ...unfinished.map((record) => assessUnfinished(record, now))];
     },
 
-    plan: planRemoval,
+    plan(holder, due, resource) {
+      // What is unfinished goes first, as its figures are those of the ledger as it is now.
+      const unfinished = due.find((decision): decision is Decision<UnfinishedRecord> => !isOfEntry(decision));
+      return unfinished
+        ? planFinish(holder, unfinished, resource)
+        : planRemoval(holder, due.filter(isOfEntry), resource);
+    },
 
-    verify: async (written, context) => ({ decisions: written, failures: await finishRemoval(written, context) }),
+    verify: async (written, context) => ({
+      decisions: written,
+      failures: await finishRemoval(written.filter(isOfEntry), context),
+    }),
 
-    deed: ({ holder, entry }) => `removed ${entry?.place ?? 'an entry'} from ${holder.kind} ${holder.metadata.name}`,
+    deed(record) {
+      const holder = `${record.holder.kind} ${record.holder.metadata.name}`;
+      return isUnfinished(record)
+        ? `corrected ${fieldsOf(record)} of ${holder}`
+        : `removed ${record.entry?.place ?? 'an entry'} from ${holder}`;
+    },
 
     needs: (resource) =>
       config.ledgers

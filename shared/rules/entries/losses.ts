@@ -6,6 +6,7 @@ import {
   formatPlace,
   parsePlace,
   type PathPattern,
+  patternOf,
   type FieldPlace,
   valueAtPlace,
 } from '../../format/path-pattern.js';
@@ -18,7 +19,7 @@ import { shapeOf } from './journaled.js';
 import { entriesAt, type LedgerEntry } from './ledger.js';
 import { OriginalOrder } from './order.js';
 import type { EntriesConfig, LedgerConfig } from './schema.js';
-import { Trail } from './trail.js';
+import { type Trail, Trails } from './trail.js';
 
 interface Identified {
   readonly key: number | string;
@@ -121,20 +122,19 @@ export function lostEntries(
   configs: readonly EntriesConfig[],
   holder: KubeObject,
 ): LostEntries[] {
+  const shapes = new Map<string, Shape>();
   const records = function* (): Generator<Removal> {
     for (const record of history())
       if (record.before.metadata.uid === newest.before.metadata.uid)
-        yield* removalsIn({ ...record, before: overlaid(holder, record.before) as KubeObject });
+        yield* removalsIn({ ...record, before: overlaid(holder, record.before) as KubeObject }, shapes);
   };
-  const shapes = new Map<string, Shape>();
-  for (const { shape, removed } of records())
-    shapes.set(`${formatPlace(shape.path)} ${removed[0]?.whenEmpty?.remove.join() ?? ''}`, shape);
+  const trails = new Trails([...new Set(Array.from(records(), ({ shape }) => shape))]);
 
   const ledgers = new Map<string, LostEntries>();
   for (const pass of ['survey', 'add'] as const) {
     for (const removal of records()) {
       const { record, place, shape } = removal;
-      const trail = new Trail(record.before, place, [...shapes.values()]);
+      const trail = trails.to(place, record.before);
       const now = trail.placeIn(holder);
       const key = now ? formatPlace(now) : `once at ${formatPlace(place)}`;
       const config = configs
@@ -148,12 +148,17 @@ export function lostEntries(
   return [...ledgers.values()];
 }
 
-function removalsIn(record: JournalRecord): Removal[] {
+/** Ledgers that are alike share one of `shapes`, so that they are compiled once and recounted together. */
+function removalsIn(record: JournalRecord, shapes: Map<string, Shape>): Removal[] {
   return Array.from(
     groupBy(record.removed ?? [], ({ path }) => path),
     ([path, removed]) => {
       const place = parsePlace(path, record.before) ?? [];
-      return { record, removed, place, shape: shapeOf(removed[0], place) };
+      const [{ count, total, whenEmpty }] = removed;
+      const key = JSON.stringify([formatPlace(patternOf(place)), count, total, whenEmpty]);
+      const shape = shapes.get(key) ?? shapeOf(removed[0], place);
+      shapes.set(key, shape);
+      return { record, removed, place, shape };
     },
   );
 }

@@ -1,57 +1,75 @@
 import type { Api } from '../../cluster/api.js';
 import { isTerminating, type KubeObject, type Named, type Resource } from '../../cluster/objects.js';
 import { type Operation, set } from '../../cluster/patch.js';
-import { update } from '../../cluster/update.js';
+import { isBehindStatus, update } from '../../cluster/update.js';
+import { beside, type FieldPlace } from '../../format/path-pattern.js';
+import { groupBy } from '../../group-by.js';
+import { KEEP } from '../checks.js';
+import { devicesOf } from '../undo-devices.js';
+import { releasedBy, REMOVED_AGAIN, type UndoContext, type Undone } from '../undo.js';
 import { FINALIZERS, recount } from './derived.js';
 import { Draft } from './draft.js';
-import { beside, type FieldPlace, valueAtPlace } from '../../format/path-pattern.js';
-import { KEEP } from '../checks.js';
-import { releasedBy, type UndoContext, type Undone } from '../undo.js';
 import { ledgerOf } from './ledger.js';
 import { type Belongings, type Loss, lostEntries, type LostEntries } from './losses.js';
 import type { EntriesConfig } from './schema.js';
 
 export async function undoEntries(context: UndoContext, configs: readonly EntriesConfig[]): Promise<Undone[]> {
   const { api, resource, newest } = context;
-  const { metadata } = newest.before;
-  const holder = await api.get(resource, metadata);
-  if (holder?.metadata.uid !== metadata.uid)
-    return [{ outcome: 'kept', reason: `the holder has been ${holder ? 'replaced' : 'deleted'} since` }];
+  const { namespace, name, uid } = newest.before.metadata;
+  const holder = await api.get(resource, { namespace, name });
+  if (holder?.metadata.uid !== uid)
+    return [{ code: 'holder-gone', reason: `the holder has been ${holder ? 'replaced' : 'deleted'} since` }];
 
   const ledgers = lostEntries(context, configs, holder);
   const astray = new Set(ledgers.flatMap(({ trail, losses }) => (trail.placeIn(holder) ? [] : losses)));
   const absent = new Set(ledgers.flatMap((ledger) => ledger.absentFrom(holder)).filter((loss) => !astray.has(loss)));
-  if (absent.size && api.options.writable) {
-    const wanted = ledgers.filter(({ losses }) => losses.some((loss) => absent.has(loss)));
-    // The mark goes first, so that no sweep can come between the entries and their protection.
-    await update(api, resource, metadata, (fresh) => set(fresh, ['metadata', 'annotations', KEEP], 'true'));
-    for (const status of [false, true]) {
+  const wanted = ledgers.filter(({ losses }) => losses.some((loss) => absent.has(loss)));
+  const taken = await reserveDevices(context, holder, wanted);
+  if (wanted.length && !taken && api.options.writable) await write(context, wanted);
+
+  const whatFailed = lookFor(api, resource, { namespace, name }, ledgers);
+  const fateOf = (loss: Loss): Undone => {
+    if (astray.has(loss))
+      return { code: 'holder-gone', reason: 'the list item that held it is gone, or has changed too much to be told' };
+    if (!absent.has(loss)) return { code: 'there-already', reason: 'the ledger has it' };
+    if (taken) return { code: 'taken-since', reason: taken };
+    const reason = releasedBy(loss.release);
+    return api.options.writable
+      ? { code: 'restored', reason, whatFailed: whatFailed.bind(undefined, loss) }
+      : { code: 'planned', reason };
+  };
+  return ledgers
+    .flatMap(({ losses }) => losses)
+    .map((loss) => ({
+      ...fateOf(loss),
+      entry: `${loss.path}[${loss.key}]`,
+      owners: loss.owners,
+      release: loss.release,
+    }));
+}
+
+/** Why the allocation that would come back with the entries can't. The server takes no reservation without one. */
+async function reserveDevices(
+  { api, resource, devices }: UndoContext,
+  holder: KubeObject,
+  ledgers: readonly LostEntries[],
+): Promise<string | undefined> {
+  if (devicesOf(holder).length || !ledgers.some(({ belongings }) => belongings)) return undefined;
+  return devices.reserve(api, resource, refill(new Draft(holder), ledgers, api.now()).holder);
+}
+
+async function write({ api, resource, newest }: UndoContext, wanted: readonly LostEntries[]): Promise<void> {
+  const { metadata } = newest.before;
+  // The mark goes first, so that no sweep can come between the entries and their protection.
+  await update(api, resource, metadata, (fresh) => set(fresh, ['metadata', 'annotations', KEEP], 'true'));
+  for (const [inStatus, ledgers] of groupBy(wanted, ({ shape }) => isBehindStatus(resource, shape.path))) {
+    // The entries go last. As long as they are absent, another restore does all of it again.
+    for (const status of [!inStatus, inStatus]) {
       const edit = (fresh: KubeObject): Operation[] =>
-        refill(new Draft(fresh, resource, status), wanted, api.now()).patch();
+        refill(new Draft(fresh), ledgers, api.now()).patch(resource, status);
       await update(api, resource, metadata, edit, status);
     }
   }
-
-  const stayed = lookFor(api, resource, { namespace: metadata.namespace, name: metadata.name }, ledgers);
-  return ledgers.flatMap(({ losses }) =>
-    losses.map((loss): Undone => {
-      const entry = `${loss.path}[${loss.key}]`;
-      const { owners, release } = loss;
-      if (astray.has(loss))
-        return {
-          outcome: 'kept',
-          entry,
-          owners,
-          release,
-          reason: 'the list item that held it is gone, or has changed too much to be told',
-        };
-      if (!absent.has(loss)) return { outcome: 'live', entry, owners, release, reason: 'the ledger has it' };
-      const reason = releasedBy(release);
-      return api.options.writable
-        ? { outcome: 'restored', entry, owners, release, reason, stayed: stayed.bind(undefined, loss) }
-        : { outcome: 'planned', entry, owners, release, reason };
-    }),
-  );
 }
 
 /** One read serves all of a holder's entries. A function of its own, so that the closure keeps no body in memory. */
@@ -60,13 +78,13 @@ function lookFor(
   resource: Resource,
   named: Named,
   ledgers: readonly LostEntries[],
-): (loss: Loss) => Promise<boolean> {
+): (loss: Loss) => Promise<string | undefined> {
   let missing: Promise<Set<Loss>> | undefined;
   return async (loss) => {
     missing ??= api
       .get(resource, named)
       .then((after) => new Set(ledgers.flatMap((ledger) => (after ? ledger.absentFrom(after) : ledger.losses))));
-    return !(await missing).has(loss);
+    return (await missing).has(loss) ? REMOVED_AGAIN : undefined;
   };
 }
 
@@ -78,20 +96,22 @@ function refill(draft: Draft, ledgers: readonly LostEntries[], now: number): Dra
     return place ? { ledger, place } : [];
   });
   for (const { ledger, place } of placed) {
-    if (ledger.belongings) putBack(draft, ledger.belongings, place);
+    if (ledger.belongings) putBack(draft, ledger.belongings, place, isTerminating(holder));
     if (ledger.absentFrom(holder).length) draft.set(place, ledgerOf(ledger.refilled(holder)));
   }
-  for (const { ledger, place } of placed) recount(draft, ledger.shape, [place], now);
+  for (const [shape, alike] of groupBy(placed, ({ ledger }) => ledger.shape)) {
+    const places = alike.map(({ place }) => place);
+    recount(draft, shape, places, now);
+  }
   return draft;
 }
 
-/** A field that has been set anew since is left as it is. */
-function putBack(draft: Draft, { fields, finalizers }: Belongings, ledger: FieldPlace): void {
+/** A field that has been set anew since is left as it is. A terminating holder can gain no finalizer. */
+function putBack(draft: Draft, { fields, finalizers }: Belongings, ledger: FieldPlace, terminating: boolean): void {
   for (const [pattern, value] of fields) {
     const field = beside(pattern, ledger);
-    if (valueAtPlace(draft.holder, field) === undefined && value !== undefined) draft.set(field, value);
+    if (draft.valueAt(field) === undefined && value !== undefined) draft.set(field, value);
   }
-  // A terminating object can gain none.
-  if (finalizers.length && !isTerminating(draft.holder))
-    draft.set(FINALIZERS, [...new Set([...(draft.holder.metadata.finalizers ?? []), ...finalizers])]);
+  if (finalizers.length && !terminating)
+    draft.set(FINALIZERS, [...new Set([...((draft.valueAt(FINALIZERS) ?? []) as string[]), ...finalizers])]);
 }

@@ -1,0 +1,55 @@
+import type { Api } from '../cluster/api.js';
+import { type GroupKind, qualifiedName, sameKind } from '../cluster/names.js';
+import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
+import { valueAt } from '../format/path.js';
+
+/** A claim of Dynamic Resource Allocation (DRA), whose status names the devices, such as GPUs, that it was given. */
+export const DEVICE_CLAIM: GroupKind = { group: 'resource.k8s.io', kind: 'ResourceClaim' };
+
+/** One list serves the claims that are put back within this time. */
+const FRESH_MS = 1000;
+
+/** The claim that holds each device. */
+type DeviceHolders = Map<string, string>;
+
+/**
+ * Keeps one restore from giving a device to two claims. The API server doesn't check that: it trusts the scheduler,
+ * which may have handed the device on since the release.
+ */
+export class DeviceUse {
+  readonly #givenBack: DeviceHolders = new Map();
+  #listed: { readonly at: number; readonly holders: Promise<DeviceHolders> } | undefined;
+
+  /** Sets aside the devices of a claim that is about to be put back like this, or says why it can't have them. */
+  async reserve(api: Api, resource: Resource, claim: KubeObject): Promise<string | undefined> {
+    const devices = devicesOf(claim);
+    if (devices.length === 0) return undefined;
+    const now = api.plane.connection.options.clock.now();
+    if (!this.#listed || now - this.#listed.at > FRESH_MS) this.#listed = { at: now, holders: list(api, resource) };
+    const listed = await this.#listed.holders;
+
+    const name = qualifiedName(claim.metadata);
+    for (const device of devices) {
+      const holder = listed.get(device) ?? this.#givenBack.get(device) ?? name;
+      if (holder !== name) return `its device ${device} has gone to the claim ${holder}`;
+    }
+    for (const device of devices) this.#givenBack.set(device, name);
+    return undefined;
+  }
+}
+
+async function list(api: Api, resource: Resource): Promise<DeviceHolders> {
+  const held = await api.collect(resource, {}, (claim) =>
+    devicesOf(claim).map((device) => [device, qualifiedName(claim.metadata)] as const),
+  );
+  return new Map(held.flat());
+}
+
+/** Access for monitoring (`adminAccess`) takes a device from nobody. */
+export function devicesOf(claim: KubeObject): string[] {
+  const results = valueAt(claim, ['status', 'allocation', 'devices', 'results']);
+  if (!sameKind(refOf(claim), DEVICE_CLAIM) || !Array.isArray(results)) return [];
+  return results
+    .filter((result) => valueAt(result, ['adminAccess']) !== true)
+    .map((result) => ['driver', 'pool', 'device'].map((key) => String(valueAt(result, [key]))).join('/'));
+}
