@@ -1,66 +1,118 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { localActor } from '../../shared/actor.js';
+import type { Config } from '../../shared/config/schema.js';
+import { Controller } from '../../shared/controller/controller.js';
+import { type ListenAddress, parseListenAddress } from '../../shared/controller/probes.js';
 import { ConfigError } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
-import type { Log } from '../../shared/log.js';
-import { Watcher } from '../../shared/controller/watch.js';
-import { printable } from '../../shared/wording.js';
-import { command, examples, type Flags } from '../flags.js';
-import { printJson } from '../render/terminal.js';
+import type { Runtime } from '../../shared/reconcile/runtime.js';
+import { localSweep, sweepInDeployment, type SweepLine } from '../../shared/report/sinks/notifications/sweep-line.js';
+import { urlOf } from '../../shared/report/sinks/notifications/url.js';
+import { command, examples, type Flags, once } from '../flags.js';
+import { jsonLog, textLog } from '../render/log.js';
 import { inSession } from '../session.js';
+import { configFrom } from '../settings.js';
+
+interface WatchFlags extends Flags {
+  readonly sweepEvery?: number;
+  readonly scanEvery?: number;
+  readonly listen?: ListenAddress;
+  readonly leaderElect?: boolean;
+  readonly logFormat: string;
+}
 
 const [SECOND_MS, WEEK_MS] = [1000, 7 * 24 * 3_600_000];
 
 export function watchCommand(): Command {
   return command(
     'watch',
-    'Watch for deletions and moves until stopped: publish them if pubsub is set, else reconcile them',
+    'Run until stopped: follow deletions and moves, sweep and scan on a schedule, and send notifications',
     ['namespace', 'apply', 'journal'],
   )
-    .summary('Follow deletions and moves until stopped')
+    .summary('Run unattended: follow deletions, sweep, scan and notify')
     .option('--sweep-every <duration>', 'also sweep at the start and at this interval, such as 15m', interval)
+    .option('--scan-every <duration>', 'also scan at the start and at this interval', interval)
+    .option('--listen <host:port>', 'serve /healthz, /readyz and /metrics there; :8080 is every address', address)
+    .option('--leader-elect', 'work only while holding a Lease, so that another copy can stand by')
+    .addOption(
+      new Option('--log-format <format>', 'json puts every line on standard output, as an object')
+        .choices(['text', 'json'])
+        .default('text'),
+    )
     .addHelpText(
       'after',
       examples([
         ['Release records as their owners go', 'reclaim watch --apply'],
-        ['Do the whole job in one process', 'reclaim watch --config reclaim.yaml --apply --sweep-every 15m'],
-        ['Feed the deployed functions', 'reclaim watch --config reclaim.yaml'],
+        ['Scan every hour, and export metrics', 'reclaim watch --scan-every 1h --listen 127.0.0.1:8080'],
+        [
+          'Do the whole job in one process',
+          'reclaim watch --config reclaim.yaml --apply --sweep-every 15m --scan-every 15m --leader-elect',
+        ],
       ]),
     )
-    .action((flags: Flags & { sweepEvery?: number }) =>
-      inSession(flags, async ({ runtime, scope, signal }) => {
-        const { pubsub } = runtime.config;
-        if (pubsub && scope.namespace)
-          throw new ConfigError('--namespace cannot narrow what is published; set namespaces on the rules');
-        // What is published is reconciled by the functions, under their own mode.
-        const enforce = pubsub ? true : (flags.apply ?? false);
-        const log = logTo(flags.output);
-        const say = (message: string): void => log('INFO', message, { event: 'watch' });
-        if (pubsub) say(`publishing to the topic ${pubsub.events}; the functions' mode decides what is written`);
-        else if (!enforce) say('dry run: nothing is written without --apply');
-        const watcher = new Watcher({ runtime, signal, enforce, log, actor: localActor() }, scope);
-        return (await watcher.run(flags.sweepEvery)).ok;
-      }),
-    );
+    .action(watch);
+}
+
+function watch(flags: WatchFlags): Promise<void> {
+  const { sweepEvery: sweepEveryMs, scanEvery: scanEveryMs, listen, leaderElect } = flags;
+  const deployment = process.env.RECLAIM_DEPLOYMENT;
+  const config = deployment ? forReadersElsewhere(configFrom(flags)) : configFrom(flags);
+  return inSession(
+    flags,
+    async ({ runtime, scope, signal }) => {
+      const { pubsub, notify, rules } = config;
+      if (pubsub && scope.namespace)
+        throw new ConfigError('--namespace cannot narrow what is published; set namespaces on the rules');
+      // What is published is reconciled by the functions, under their own mode.
+      const enforce = pubsub ? true : (flags.apply ?? false);
+      const log = flags.logFormat === 'json' ? jsonLog : textLog(flags.output);
+      const sweepLine = sweepLineFor(flags, runtime, deployment);
+      const controller = new Controller(
+        { runtime, signal, enforce, log, actor: localActor() },
+        { scope, sweepEveryMs, scanEveryMs, listen, leaderElect, sweepLine },
+      );
+
+      const say = (message: string): void => log('INFO', message, { event: 'watch' });
+      if (rules.length === 0) say('the config names no rules, so this only scans');
+      else if (pubsub) say(`publishing to the topic ${pubsub.events}; the functions' mode decides what is written`);
+      else if (!enforce) say('dry run: nothing is released without --apply');
+      const warn = (message: string): void => log('WARNING', message, { event: 'warning' });
+      if (notify.length && !pubsub && sweepEveryMs === undefined && scanEveryMs === undefined)
+        warn('nobody will be notified: messages follow scans and sweeps, so add --scan-every or --sweep-every');
+      // The first message may be weeks away.
+      for (const target of notify)
+        await urlOf(target).catch((error: Error) => warn(`cannot notify ${target.name}: ${error.message}`));
+      return controller.run();
+    },
+    config,
+  );
+}
+
+/** A Pod's config file isn't on the machine of whoever reads a command in a message. */
+function forReadersElsewhere(config: Config): Config {
+  return { ...config, clusters: config.clusters.map((cluster) => ({ ...cluster, source: undefined })) };
+}
+
+function sweepLineFor(flags: Flags, { config, fleet }: Runtime, deployment: string | undefined): SweepLine {
+  const own = [
+    ...(flags.preset ?? []).flatMap((preset) => ['--preset', preset]),
+    ...(flags.journal === undefined ? [] : ['--journal', resolve(flags.journal)]),
+  ];
+  const home = fleet.rootOf(config.clusters[0]?.name ?? '');
+  if (!deployment || !home) return localSweep(own);
+  return sweepInDeployment(deployment, home, [...(flags.config ? ['--config', resolve(flags.config)] : []), ...own]);
 }
 
 function interval(value: string, earlier: number | undefined): number {
-  if (earlier !== undefined) throw new InvalidArgumentError('It may be given only once.');
-  const ms = parseFlagDuration(value) ?? 0;
+  const ms = parseFlagDuration(once(value, earlier?.toString())) ?? 0;
   if (ms < SECOND_MS || ms > WEEK_MS) throw new InvalidArgumentError('Expected a duration from 1s to 7d, such as 15m.');
   return ms;
 }
 
-/** Findings are the results, and go to standard output. The rest is log. */
-function logTo(output: string): Log {
-  return (severity, message, fields) => {
-    const time = new Date().toISOString();
-    // A sweep's line shows that the process is alive. An event's would only repeat its findings.
-    if (fields.event === 'run' && fields.ok && fields.trigger !== 'sweep') return;
-    // Among many control planes, a line is of little use without its own.
-    const text = printable(typeof fields.cluster === 'string' ? `[${fields.cluster}] ${message}` : message);
-    if (fields.event === 'finding' && output === 'json') printJson({ time, ...fields }, 0);
-    else if (fields.event === 'finding') process.stdout.write(`${time} ${text}\n`);
-    else process.stderr.write(`${time} ${severity.toLowerCase()}: ${text}\n`);
-  };
+function address(value: string, earlier: ListenAddress | undefined): ListenAddress {
+  const parsed = parseListenAddress(once(value, earlier?.port.toString()));
+  if (!parsed)
+    throw new InvalidArgumentError('Expected HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.');
+  return parsed;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseInstant } from '../format/instant.js';
+import { PROBLEM_TYPES } from '../report/problem.js';
 import { duration } from './fields.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -18,7 +19,7 @@ const pattern = z.string().min(1).describe('May hold *.');
 
 const selectors = {
   id: z.string({ error: 'expected text; put an id that looks like a number in quotes' }).min(1),
-  type: z.string(),
+  type: z.enum(PROBLEM_TYPES),
   cluster: pattern,
   namespace: pattern,
   kind: z

@@ -16,6 +16,18 @@ export interface RunSummary {
   readonly whole?: boolean | undefined;
   /** For events: when this process or its queue first had each, on the local clock. */
   readonly heardAt?: readonly number[] | undefined;
+  /** The control planes that it covered, and the names of the rules in each. */
+  readonly work?: readonly { readonly plane: ControlPlane; readonly rules: readonly string[] }[] | undefined;
+  readonly seconds?: number | undefined;
+}
+
+/** What the scan of one control plane was about. */
+export interface ScanSummary {
+  readonly plane: ControlPlane;
+  readonly seconds: number;
+  readonly namespace?: string | undefined;
+  /** The kinds that it was told to leave unread. */
+  readonly skip?: readonly string[] | undefined;
 }
 
 /** What a run did to one record, in words for a tenant. */
@@ -35,7 +47,7 @@ export interface Wave {
 export interface Sink {
   wrote?(wave: Wave): Promise<void> | void;
   finished?(report: Report, run: RunSummary): Promise<void> | void;
-  scanned?(report: ScanReport): Promise<void> | void;
+  scanned?(report: ScanReport, scan: ScanSummary): Promise<void> | void;
 }
 
 /** Hands something to each sink, side by side. Returns what they threw, as messages. */

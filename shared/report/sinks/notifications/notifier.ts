@@ -1,0 +1,151 @@
+import type { Clock } from '../../../clock.js';
+import { Api } from '../../../cluster/api.js';
+import { hasCode } from '../../../cluster/fault.js';
+import { digest } from '../../../digest.js';
+import { messageOf } from '../../../errors.js';
+import { groupBy } from '../../../group-by.js';
+import type { Log } from '../../../log.js';
+import { StateStore } from '../../../state/store.js';
+import { PRODUCT } from '../../../version.js';
+import { hasVerdict, isErrorFree } from '../../coverage.js';
+import type { ScanReport } from '../../problem.js';
+import type { Report } from '../../report.js';
+import type { RunSummary, ScanSummary, Sink } from '../../sink.js';
+import { Channel } from './channel.js';
+import { newsOf } from './compose.js';
+import type { NotifyTarget } from './schema.js';
+import type { SweepLine } from './sweep-line.js';
+import { compare, decodeTold, encodeTold } from './told.js';
+import { findingsTopic, problemsTopic, type Topic } from './topics.js';
+
+export interface NotifierOptions {
+  readonly targets: readonly NotifyTarget[];
+  /** Where each control plane keeps what was told. */
+  readonly namespace: string;
+  /** The names of the config's rules. */
+  readonly rules: readonly string[];
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly sweepLine: SweepLine;
+  /** No message is begun once this has fired. */
+  readonly signal?: AbortSignal | undefined;
+  readonly onAttempt?: ((target: string, accepted: boolean) => void) | undefined;
+}
+
+/**
+ * Tells each target what is new and what is resolved. A message is noted as told only after it was accepted, so one
+ * that fails is sent again after the next scan or sweep, and a crash between the two steps repeats it. It never throws.
+ */
+export class Notifier implements Sink {
+  readonly #channels: readonly Channel[];
+  /** By ConfigMap. Only the newest state of a topic waits, so a slow target piles nothing up. */
+  readonly #lanes = new Map<string, { next: Topic | undefined; done: Promise<void> }>();
+  /** What was told and could not be stored, so that this process at least doesn't repeat it. */
+  readonly #unsaved = new Map<string, Buffer>();
+
+  constructor(private readonly options: NotifierOptions) {
+    this.#channels = options.targets.map((target) => new Channel(target, options.clock));
+  }
+
+  async scanned(report: ScanReport, scan: ScanSummary): Promise<void> {
+    if (hasVerdict(report)) await this.#tellAll([problemsTopic(report, scan, this.options)]);
+  }
+
+  /** Only sweeps are heard. A storm of events would be a storm of messages, and a sweep finds what they left. */
+  async finished(report: Report, { trigger, work = [], whole = false }: RunSummary): Promise<void> {
+    if (trigger !== 'sweep' && trigger !== 'shard') return;
+    const findings = groupBy(report.findings, ({ cluster, rule }) => `${cluster} ${rule}`);
+    const topics = work.flatMap(({ plane, rules }) =>
+      rules.flatMap((rule) => {
+        const isWhole = whole && isErrorFree(report, { cluster: plane.name, rule });
+        const local = findings.get(`${plane.name} ${rule}`) ?? [];
+        // A control plane that couldn't be read has no news, and no store to ask.
+        if (!isWhole && local.length === 0) return [];
+        return findingsTopic({ plane, rule, isWhole }, local, this.options.sweepLine);
+      }),
+    );
+    await this.#tellAll(topics);
+  }
+
+  /** Waits for the messages that are under way. */
+  async idle(): Promise<void> {
+    await Promise.all(Array.from(this.#lanes.values(), ({ done }) => done));
+  }
+
+  async #tellAll(topics: readonly Topic[]): Promise<void> {
+    await Promise.all(topics.flatMap((topic) => this.#channels.map((channel) => this.#queue(channel, topic))));
+  }
+
+  #queue(channel: Channel, topic: Topic): Promise<void> {
+    const key = keyOf(channel, topic);
+    const waiting = this.#lanes.get(key);
+    if (waiting) {
+      waiting.next = topic;
+      return waiting.done;
+    }
+    const lane = { next: topic as Topic | undefined, done: Promise.resolve() };
+    const drain = async (): Promise<void> => {
+      for (let next; (next = lane.next);) {
+        lane.next = undefined;
+        await this.#tell(channel, next);
+      }
+      this.#lanes.delete(key);
+    };
+    this.#lanes.set(key, lane);
+    return (lane.done = drain());
+  }
+
+  async #tell(channel: Channel, topic: Topic): Promise<void> {
+    const { namespace, clock, log, signal, onAttempt } = this.options;
+    const { name: target, minSeverity } = channel.target;
+    const key = keyOf(channel, topic);
+    const name = `${PRODUCT}-told-${digest([target, topic.name])}`;
+    const fields = { event: 'notification', cluster: topic.plane.name, target };
+    // This is the one write that a dry run makes. A message that went out is noted even while the process stops.
+    const store = new StateStore(new Api(topic.plane, { writable: true }), namespace);
+
+    let next: Buffer;
+    try {
+      if (signal?.aborted) return;
+      const before = this.#unsaved.get(key) ?? (await readOrEmpty(store, name));
+      const told = decodeTold(before);
+      const difference = compare(told, topic, minSeverity);
+      next = encodeTold(difference.next);
+      if (difference.next.messages > told.messages) {
+        const news = newsOf(topic, difference, clock.now());
+        await channel.send(news, signal);
+        onAttempt?.(target, true);
+        const counts = { new: news.new.count, resolved: news.resolved.count };
+        log('INFO', `told ${target}: ${news.headline}`, { ...fields, ok: true, ...counts });
+      } else if (!this.#unsaved.has(key) && next.equals(encodeTold(told))) return;
+    } catch (error) {
+      if (signal?.aborted) return;
+      onAttempt?.(target, false);
+      log('ERROR', `cannot notify ${target}: ${messageOf(error)}`, { ...fields, ok: false });
+      return;
+    }
+
+    try {
+      await store.update(name, () => next);
+      this.#unsaved.delete(key);
+    } catch (error) {
+      this.#unsaved.set(key, next);
+      const message = `cannot store what ${target} was told, so a restart repeats it: ${messageOf(error)}`;
+      log('WARNING', message, { ...fields, event: 'warning' });
+    }
+  }
+}
+
+function keyOf({ target }: Channel, { plane, name }: Topic): string {
+  return JSON.stringify([plane.name, target.name, name]);
+}
+
+/** An identity that may not keep state still tells people. */
+async function readOrEmpty(store: StateStore, name: string): Promise<Buffer> {
+  try {
+    return (await store.read(name)).bytes;
+  } catch (error) {
+    if (hasCode(error, 403)) return Buffer.alloc(0);
+    throw new Error(`what it was told cannot be read: ${messageOf(error)}`, { cause: error });
+  }
+}
