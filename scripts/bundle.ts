@@ -1,8 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { build } from 'esbuild';
-import { withEagerModules } from './eager.js';
-import { withoutApiClasses } from './unused.js';
 
 // The CommonJS libraries in the bundle expect these of their module.
 const COMMONJS = `
@@ -12,7 +8,7 @@ const require = __createRequire(import.meta.url), __dirname = import.meta.dirnam
 
 /** Loading one file instead of thousands is most of a cold start. What only some runs need goes into chunks. */
 export async function bundle(root: string, outdir: string): Promise<void> {
-  const { outputFiles } = await build({
+  await build({
     absWorkingDir: root,
     entryPoints: { functions: 'functions/index.ts', reclaim: 'cli/reclaim.ts', index: 'shared/index.ts' },
     outdir,
@@ -26,12 +22,6 @@ export async function bundle(root: string, outdir: string): Promise<void> {
     // The framework keeps its registry of functions in the copy that it was started from.
     external: ['@google-cloud/functions-framework'],
     banner: { js: COMMONJS.trim() },
-    plugins: [withoutApiClasses],
     logLevel: 'warning',
-    write: false,
   });
-  for (const { path, text } of outputFiles) {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, withEagerModules(text));
-  }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import { formatDuration } from './format/duration.js';
 
 export interface Clock {
@@ -23,10 +24,5 @@ export function backoff(attempt: number, firstMs: number, mostMs: number): numbe
 
 /** Gives up waiting for work that has no deadline of its own. The work itself goes on. */
 export function within<T>(ms: number, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`no answer within ${formatDuration(ms)}`)), ms);
-    const stop = (): void => clearTimeout(timer);
-    work.then(stop, stop);
-    work.then(resolve, reject);
-  });
+  return pTimeout(work, { milliseconds: ms, message: `no answer within ${formatDuration(ms)}` });
 }

@@ -2,11 +2,11 @@ import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { urlToHttpOptions } from 'node:url';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { type Clock, within } from '../clock.js';
 import type { ClusterConfig } from '../config/clusters.js';
 import { ConfigError, messageOf } from '../errors.js';
 import { decodeText } from '../format/text.js';
+import { agentFor } from './agent.js';
 import { ExecPlugin } from './exec-plugin.js';
 import { Fault } from './fault.js';
 import type { GkeLogin } from './gke.js';
@@ -17,10 +17,7 @@ import { proxyFor } from './proxy.js';
 /** What a request needs in order to reach a server and be recognised there. */
 export interface Route {
   readonly server: URL;
-  readonly address: Pick<RequestOptions, 'hostname' | 'port'>;
-  readonly agent: Agent;
-  readonly headers: OutgoingHttpHeaders;
-  readonly auth: string | undefined;
+  readonly options: RequestOptions & { readonly headers: OutgoingHttpHeaders };
 }
 
 export type LoginSource = (afterRejection: boolean) => Promise<Login>;
@@ -29,7 +26,7 @@ export type LoginSource = (afterRejection: boolean) => Promise<Login>;
 const REUSE_MS = 10_000;
 
 export function loginSource(
-  { name, gke, kubeconfig, server, caFile, tokenFile }: ClusterConfig,
+  { gke, kubeconfig, server, caFile, tokenFile }: ClusterConfig,
   timeoutMs: number,
 ): LoginSource {
   if (gke) {
@@ -39,10 +36,7 @@ export function loginSource(
       return google.login();
     };
   }
-  if (server) {
-    const cluster = { name, server, skipTLSVerify: false, ...(caFile && { caFile }) };
-    return () => Promise.resolve({ cluster, user: { name }, tokenFile });
-  }
+  if (server) return () => Promise.resolve({ cluster: { server, caFile }, user: { tokenFile } });
   // Pinned at first use: a later `kubectl config use-context` must not move a running process to another cluster.
   let context: string | undefined;
   return () => {
@@ -52,9 +46,8 @@ export function loginSource(
   };
 }
 
-/** Has client-node turn a login into TLS options and headers, and keeps one agent alive across token changes. */
+/** Turns a login into TLS options and headers, and keeps one agent alive across token changes. */
 export class Access {
-  #kubeconfig = new KubeConfig();
   readonly #plugin: ExecPlugin;
   #current: { route: Promise<Route>; until: number } | undefined;
   #pool: { identity: string; agent: Agent } | undefined;
@@ -84,7 +77,6 @@ export class Access {
   reject(route: Promise<Route>): void {
     if (this.#current?.route !== route) return;
     this.#current = undefined;
-    this.#kubeconfig = new KubeConfig();
     this.#plugin.forget();
     this.#rejected = true;
   }
@@ -96,39 +88,50 @@ export class Access {
   async #resolve(): Promise<Route> {
     const afterRejection = this.#rejected;
     this.#rejected = false;
-    const { user, tokenFile, plugin, impersonation, ...login } = await within(
-      this.timeoutMs,
-      this.source(afterRejection),
-    );
-    const token = (tokenFile ? decodeText(await readFile(tokenFile)) : user.token)?.trim();
-    const fromPlugin = plugin && (await this.#plugin.credentials(plugin, login.cluster));
-    const server = new URL(login.cluster.server);
-    const cluster = { ...login.cluster, proxyUrl: login.cluster.proxyUrl ?? proxyFor(server) };
+    const { cluster, plugin, impersonation, ...login } = await within(this.timeoutMs, this.source(afterRejection));
+    const user = { ...login.user, ...(plugin && (await this.#plugin.credentials(plugin, cluster))) };
+    const token = (user.tokenFile ? decodeText(await readSecret('tokenFile', user.tokenFile)) : user.token)?.trim();
+    const server = new URL(cluster.server);
+    const proxy = cluster.proxyUrl ?? proxyFor(server);
 
-    this.#kubeconfig.loadFromClusterAndUser(
-      // client-node wants this flag for plain HTTP, as from `kubectl proxy`, where there is nothing to verify.
-      { ...cluster, skipTLSVerify: cluster.skipTLSVerify || server.protocol === 'http:' },
-      { ...user, ...(token && { token }), ...fromPlugin },
-    );
-    const options: RequestOptions = {};
-    await within(this.timeoutMs, this.#kubeconfig.applyToHTTPSOptions(options));
-
-    const identity = JSON.stringify([cluster, String(options.ca), String(options.cert)]);
-    if (this.#pool?.identity !== identity) this.#pool = { identity, agent: keptAlive(options.agent as Agent) };
-    const headers = { ...(options.headers as OutgoingHttpHeaders), ...impersonation };
+    const identity = JSON.stringify([server.protocol, proxy]);
+    if (this.#pool?.identity !== identity) this.#pool = { identity, agent: agentFor(server, proxy) };
     const { hostname, port } = urlToHttpOptions(server);
-    return { server, address: { hostname, port }, agent: this.#pool.agent, headers, auth: options.auth ?? undefined };
+    // An agent shares a connection only between requests whose TLS options are the same.
+    const options = {
+      ...{ hostname, port, agent: this.#pool.agent, auth: user.basicAuth },
+      ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
+      servername: cluster.tlsServerName,
+      ca: await pem(cluster.caData, cluster.caFile, readFile),
+      cert: await pem(user.certData, user.certFile, readFile),
+      key: await pem(user.keyData, user.keyFile, (path) => readSecret('client-key', path)),
+      headers: {
+        ...impersonation,
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(!cluster.disableCompression && { 'accept-encoding': 'gzip' }),
+      },
+    };
+    return { server, options };
   }
+}
+
+async function pem(
+  data: string | undefined,
+  file: string | undefined,
+  read: (path: string) => Promise<Buffer>,
+): Promise<string | undefined> {
+  return data ? Buffer.from(data, 'base64').toString() : file && decodeText(await read(file));
+}
+
+/** The path is never repeated: people paste the secret itself in its place. */
+function readSecret(field: string, path: string): Promise<Buffer> {
+  return readFile(path).catch((error: unknown) => {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new ConfigError(`cannot read the ${field} (${code}); it must be a path to a file that holds the secret`);
+  });
 }
 
 function credentialsFault(error: unknown): never {
   const lasting = error instanceof ConfigError || (error as NodeJS.ErrnoException).code === 'ENOENT';
   throw new Fault(`cannot get credentials: ${messageOf(error).trim()}`, { transient: !lasting, slow: true });
-}
-
-/** client-node builds the right agent for proxies and certificates, but one that closes each connection after use. */
-function keptAlive(agent: Agent): Agent {
-  // Idle connections are dropped before the gateways on the way forget them silently.
-  Object.assign((agent as Agent & { options: object }).options, { keepAlive: true, timeout: 60_000 });
-  return Object.assign(agent, { keepAlive: true });
 }

@@ -1,8 +1,11 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { backoff, type Clock } from '../clock.js';
-import { messageOf } from '../errors.js';
+import { ConfigError, messageOf } from '../errors.js';
+import { keepsSecrets } from '../format/url.js';
 import { formatDuration } from '../format/duration.js';
 import { stringifyJson, tryParseJson } from '../format/json.js';
 import { LIMITS } from '../limits.js';
@@ -22,9 +25,9 @@ export interface Request {
   readonly stop?: AbortSignal | undefined;
   /** For a write. It is awaited before each try, and withdraws the write by throwing. */
   readonly check?: (() => Promise<void>) | undefined;
-  /** A longer reply is given up. Default: `LIMITS.replyBytes`. */
+  /** A reply that is longer once unpacked is given up. Default: `LIMITS.replyBytes`. */
   readonly mostBytes?: number;
-  /** Is told the length of the reply. */
+  /** Is told the unpacked length of the reply. */
   readonly onRead?: (bytes: number) => void;
   /** After a time-out: a way to ask for less in the next try. */
   readonly lighter?: () => Pick<Request, 'path' | 'mostBytes'>;
@@ -69,10 +72,12 @@ export class Connection {
 
   /** The same server as someone else. Nothing of our own identity goes along, a client certificate least of all. */
   as(token: string): Transport {
-    const source: LoginSource = async () => ({
-      cluster: (await this.#access.source(false)).cluster,
-      user: { name: 'caller', token },
-    });
+    const source: LoginSource = async () => {
+      const { cluster } = await this.#access.source(false);
+      // Without the token, a server such as `kubectl proxy` would answer with its own rights.
+      if (!keepsSecrets(new URL(cluster.server))) throw new ConfigError('no token goes to an http:// server');
+      return { cluster, user: { token } };
+    };
     return new Connection(source, this.options);
   }
 
@@ -119,12 +124,12 @@ export class Connection {
   }
 
   /** Opens a long-lived reply, such as a watch, which takes none of the slots. Silence for `idleMs` ends it. */
-  async stream(request: Request, idleMs: number): Promise<IncomingMessage> {
+  async stream(request: Request, idleMs: number): Promise<Readable> {
     const route = this.#access.route();
     const outgoing = open(await route, request, { signal: request.signal, timeout: idleMs });
     outgoing.on('timeout', () => outgoing.destroy(new Error('the connection fell silent')));
     const response = await responseTo(outgoing);
-    if (response.statusCode === 200) return response.setEncoding('utf8');
+    if (response.statusCode === 200) return unpacked(response).setEncoding('utf8');
     if (response.statusCode === 401) this.#access.reject(route);
     throw this.#refusal(request, response, tryParseJson(await readBody(response)));
   }
@@ -204,7 +209,7 @@ export class Connection {
 }
 
 function open(
-  { server, address: { hostname, port }, agent, headers, auth }: Route,
+  { server, options: shared }: Route,
   request: Request,
   { signal, timeout }: Pick<http.RequestOptions, 'signal' | 'timeout'>,
 ): ClientRequest {
@@ -216,7 +221,7 @@ function open(
     own['content-type'] = method === 'PATCH' ? 'application/json-patch+json' : 'application/json';
     own['content-length'] = Buffer.byteLength(body);
   }
-  const options = { hostname, port, agent, auth, method, path, signal, timeout, headers: { ...headers, ...own } };
+  const options = { ...shared, method, path, signal, timeout, headers: { ...shared.headers, ...own } };
   return (server.protocol === 'http:' ? http : https).request(options).end(body);
 }
 
@@ -228,6 +233,12 @@ function label({ method, path }: Request): string {
   return `${method} ${path.replace(/\?.*/, '')}`;
 }
 
+function unpacked(response: IncomingMessage): Readable {
+  if (response.headers['content-encoding'] !== 'gzip') return response;
+  // An error reaches whoever reads the result, so the callback has nothing left to do.
+  return pipeline(response, createGunzip({ chunkSize: 128 * 1024 }), () => undefined);
+}
+
 function readBody(
   response: IncomingMessage,
   { mostBytes = LIMITS.replyBytes, onRead }: Partial<Request> = {},
@@ -235,12 +246,13 @@ function readBody(
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    response.on('data', (chunk: Buffer) => {
+    const body = unpacked(response);
+    body.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > mostBytes) response.destroy(new RangeError(`it is over ${mostBytes} bytes long`));
+      if (size > mostBytes) body.destroy(new RangeError(`it is over ${mostBytes} bytes long`));
     });
-    response.on('error', reject).on('end', () => {
+    body.on('error', reject).on('end', () => {
       onRead?.(size);
       resolve(Buffer.concat(chunks.splice(0), size).toString());
     });

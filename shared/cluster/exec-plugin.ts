@@ -3,27 +3,12 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { type Clock, within } from '../clock.js';
 import { ConfigError, messageOf } from '../errors.js';
 import { tryParseJson } from '../format/json.js';
-
-/** A kubeconfig user's `exec`. */
-export interface ExecSettings {
-  readonly apiVersion: string;
-  readonly command: string;
-  readonly args: readonly string[];
-  readonly env: readonly { readonly name: string; readonly value: string }[];
-  readonly installHint?: string | undefined;
-  readonly interactiveMode: 'Never' | 'IfAvailable' | 'Always';
-  readonly provideClusterInfo: boolean;
-  /** What the kubeconfig's cluster has to say to plugins. */
-  readonly clusterConfig?: unknown;
-}
-
-type Credentials = Pick<User, 'token' | 'certData' | 'keyData'>;
+import type { ApiServer, Credentials, ExecSettings } from './login.js';
 
 /** Time for a person to log in with a browser and a second factor. */
 const LOGIN_MS = 10 * 60_000;
@@ -47,7 +32,7 @@ export function pluginHasTerminal(): boolean {
   return terminal.activeCount > 0;
 }
 
-/** Runs a credential plugin as kubectl does. client-node's runner tells it nothing, and hides its prompts. */
+/** Runs a credential plugin as kubectl does. */
 export class ExecPlugin {
   #last: { key: string; credentials: Credentials; expires: number } | undefined;
 
@@ -57,7 +42,7 @@ export class ExecPlugin {
   ) {}
 
   /** Credentials with no expiry are kept until `forget`, or a person would be asked to log in again and again. */
-  async credentials(settings: ExecSettings, cluster: Cluster): Promise<Credentials> {
+  async credentials(settings: ExecSettings, cluster: ApiServer): Promise<Credentials> {
     const key = JSON.stringify([settings, cluster]);
     if (this.#last?.key === key && this.clock.now() < this.#last.expires) return this.#last.credentials;
 
@@ -76,7 +61,7 @@ export class ExecPlugin {
     this.#last = undefined;
   }
 
-  async #run(settings: ExecSettings, cluster: Cluster): Promise<string> {
+  async #run(settings: ExecSettings, cluster: ApiServer): Promise<string> {
     const { apiVersion, command, interactiveMode, provideClusterInfo, clusterConfig } = settings;
     const interactive = interactiveMode !== 'Never' && isatty(0);
     if (interactiveMode === 'Always' && !interactive) {
@@ -125,13 +110,14 @@ async function output(
 }
 
 /** The `cluster` of an ExecCredential's spec. */
-async function describe(cluster: Cluster, config: unknown): Promise<object> {
+async function describe(cluster: ApiServer, config: unknown): Promise<object> {
   return {
     server: cluster.server,
     'tls-server-name': cluster.tlsServerName,
     'insecure-skip-tls-verify': cluster.skipTLSVerify || undefined,
     'certificate-authority-data': cluster.caFile ? await readFile(cluster.caFile, 'base64') : cluster.caData,
     'proxy-url': cluster.proxyUrl,
+    'disable-compression': cluster.disableCompression || undefined,
     config: config ?? null,
   };
 }

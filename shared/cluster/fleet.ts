@@ -29,7 +29,7 @@ export class Fleet {
       const connection = new Connection(async (afterRejection) => {
         const login = await source(afterRejection);
         origin.server = login.cluster.server;
-        origin.context = login.context;
+        origin.context = login.inPod ? undefined : login.context;
         return login;
       }, options);
       const discovery = new Discovery(connection);

@@ -41,7 +41,7 @@ export class GkeLogin {
     const cluster = await this.#endpoint();
     const token = await this.#auth.getAccessToken();
     if (!token) throw new Error('Google returned no access token');
-    return { cluster, user: { name: 'gke', token } };
+    return { cluster, user: { token } };
   }
 
   async #endpoint(): Promise<Login['cluster']> {
@@ -69,6 +69,6 @@ export class GkeLogin {
     if (!host) throw new Error(`GKE cluster ${name} has no ${endpoint} endpoint`);
     // The DNS endpoint has a public certificate, which the cluster's own CA would reject.
     const caData = endpoint === 'dns' ? undefined : cluster.masterAuth?.clusterCaCertificate;
-    return { name, server: `https://${host}`, skipTLSVerify: false, ...(caData && { caData }) };
+    return { server: `https://${host}`, caData };
   }
 }

@@ -2,7 +2,8 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { ConfigError } from '../errors.js';
-import { isObject } from '../format/json.js';
+import { isObject, tryParseJson } from '../format/json.js';
+import { valueAt } from '../format/path.js';
 import type { Login } from './login.js';
 
 /** A cluster, context or user of a kubeconfig, not yet checked. */
@@ -26,7 +27,7 @@ const needed = z.string('is missing');
 // kubectl reads YAML 1.1, in which `yes` and `on` are true.
 const flag = z.union([z.boolean(), z.stringbool()]).default(false);
 
-const contextFields = fields({ cluster: needed, user: text });
+const contextFields = fields({ cluster: needed, user: text, namespace: text });
 
 const clusterFields = fields({
   server: needed.refine((server) => URL.canParse(withScheme(server)), 'is not a URL'),
@@ -35,13 +36,14 @@ const clusterFields = fields({
   'insecure-skip-tls-verify': flag,
   'tls-server-name': text,
   'proxy-url': text,
+  'disable-compression': flag,
   extensions: z.array(fields({ name: text, extension: z.unknown().optional() })).default([]),
 });
 
 const userFields = fields({
   token: text,
   tokenFile: text,
-  // client-node's spelling.
+  // As some client libraries spell it.
   'token-file': text,
   username: text,
   password: text,
@@ -49,7 +51,7 @@ const userFields = fields({
   'client-certificate-data': text,
   'client-key': text,
   'client-key-data': text,
-  'auth-provider': z.unknown().optional(),
+  'auth-provider': fields({ name: needed, config: fields({ 'id-token': text }) }).optional(),
   exec: fields({
     apiVersion: z.string().default('client.authentication.k8s.io/v1beta1'),
     command: needed,
@@ -73,38 +75,40 @@ export function contextOf(entry: KubeconfigEntry): z.output<typeof contextFields
 export function loginOf(clusterEntry: KubeconfigEntry, userEntry: KubeconfigEntry | undefined): Login {
   const place = check(clusterFields, clusterEntry);
   const cluster = {
-    name: 'cluster',
     server: withScheme(place.server),
     caFile: pathFrom(clusterEntry, place['certificate-authority']),
     caData: place['certificate-authority-data'],
     skipTLSVerify: place['insecure-skip-tls-verify'],
     tlsServerName: place['tls-server-name'],
     proxyUrl: place['proxy-url'],
+    disableCompression: place['disable-compression'],
   };
-  const anonymous = { cluster, user: { name: 'anonymous' } };
-  if (!userEntry) return anonymous;
+  const isPlain = new URL(cluster.server).protocol === 'http:';
+  if (!isPlain && cluster.skipTLSVerify && (cluster.caFile ?? cluster.caData)) {
+    throw new ConfigError(`${clusterEntry.label}: give a certificate authority or insecure-skip-tls-verify, not both`);
+  }
+  if (!userEntry) return { cluster, user: {} };
 
   const who = check(userFields, userEntry);
   const impersonation = impersonationOf(who, userEntry);
-  // A forgotten https:// must not send credentials in the clear.
-  if (cluster.server !== place.server) return { ...anonymous, impersonation };
+  // As in kubectl, no credentials are sent in the clear.
+  if (isPlain) return { cluster: { ...cluster, caFile: undefined }, user: {}, impersonation };
   const tokenFile = pathFrom(userEntry, who.tokenFile ?? who['token-file']);
-  // As in kubectl, a token or a password that is written down comes before a plugin.
-  const exec = (who.token ?? tokenFile ?? who.username) ? undefined : who.exec;
+  const user = {
+    token: who.token ?? (tokenFile ? undefined : providerToken(who['auth-provider'], userEntry)),
+    tokenFile,
+    basicAuth: who.username && `${who.username}:${who.password ?? ''}`,
+    certFile: pathFrom(userEntry, who['client-certificate']),
+    certData: who['client-certificate-data'],
+    keyFile: pathFrom(userEntry, who['client-key']),
+    keyData: who['client-key-data'],
+  };
+  const keyPair = (user.certFile ?? user.certData) && (user.keyFile ?? user.keyData);
+  // As in kubectl, credentials that are written down come before a plugin.
+  const exec = (user.token ?? tokenFile ?? user.basicAuth ?? keyPair) ? undefined : who.exec;
   return {
     cluster,
-    user: {
-      name: 'user',
-      token: who.token,
-      username: who.username,
-      password: who.password,
-      certFile: pathFrom(userEntry, who['client-certificate']),
-      certData: who['client-certificate-data'],
-      keyFile: pathFrom(userEntry, who['client-key']),
-      keyData: who['client-key-data'],
-      authProvider: who['auth-provider'],
-    },
-    tokenFile,
+    user,
     plugin: exec && {
       ...exec,
       command: /[/\\]/.test(exec.command) ? resolve(userEntry.folder, exec.command) : exec.command,
@@ -112,6 +116,21 @@ export function loginOf(clusterEntry: KubeconfigEntry, userEntry: KubeconfigEntr
     },
     impersonation,
   };
+}
+
+/** Only kubectl renews an OIDC token: a refresh token may work just once, so the new one must be saved in the file. */
+function providerToken(
+  provider: z.output<typeof userFields>['auth-provider'],
+  { label }: KubeconfigEntry,
+): string | undefined {
+  if (!provider) return undefined;
+  if (provider.name !== 'oidc') {
+    throw new ConfigError(`${label}: kubectl has dropped the auth-provider ${provider.name}; use its exec plugin`);
+  }
+  const token = provider.config['id-token'];
+  const claims = tryParseJson(Buffer.from(token?.split('.')[1] ?? '', 'base64url').toString());
+  if (Number(valueAt(claims, ['exp'])) * 1000 > Date.now()) return token;
+  throw new ConfigError(`${label}: its OIDC token has expired; run any kubectl command, which renews it`);
 }
 
 function impersonationOf(who: z.output<typeof userFields>, { label }: KubeconfigEntry): OutgoingHttpHeaders {

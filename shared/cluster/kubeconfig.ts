@@ -7,6 +7,7 @@ import { ConfigError, messageOf } from '../errors.js';
 import { decodeText } from '../format/text.js';
 import { contextOf, type KubeconfigEntry, loginOf } from './kubeconfig-entries.js';
 import type { Login } from './login.js';
+import { IN_CLUSTER, serviceAccountLogin } from './service-account.js';
 
 export interface KubeconfigSource {
   readonly path?: string | undefined;
@@ -25,24 +26,39 @@ const outline = z.object({
 type KubeconfigFile = z.output<typeof outline> & { readonly path: string };
 
 /**
- * Picks a context as kubectl does: among several files the first to define something wins. client-node's own default
- * lets the last current-context win, and falls back to localhost; either could aim deletions at the wrong cluster.
+ * Picks a context as kubectl does: among several files the first to define something wins. In a Pod that has no
+ * kubeconfig, the service account is the context.
  */
 export function loadKubeconfig(source: KubeconfigSource): Login & { context: string } {
+  const account = (source.context ?? IN_CLUSTER) === IN_CLUSTER && accountInsteadOf(source);
+  if (account) return account;
   const files = pathsOf(source).map(readFile);
   const where = files.map(({ path }) => path).join(', ');
   const name = source.context ?? files.map((file) => file['current-context']).find(Boolean);
   if (!name) throw new ConfigError(`${where} has no current context: name one with --context`);
 
   const entry = find(files, 'context', name);
-  if (!entry) {
-    const names = files.flatMap(({ contexts }) => contexts ?? []).map((context) => context?.name);
-    throw new ConfigError(`${where} has no context "${name}"; it has: ${names.join(', ')}`);
-  }
+  if (!entry) throw new ConfigError(`${where} has no context "${name}"; it has: ${contextNames(source).join(', ')}`);
   const context = contextOf(entry);
   const cluster = find(files, 'cluster', context.cluster);
   if (!cluster) throw new ConfigError(`context "${name}" names cluster "${context.cluster}", which ${where} lacks`);
-  return { context: name, ...loginOf(cluster, context.user ? find(files, 'user', context.user) : undefined) };
+  const user = context.user ? find(files, 'user', context.user) : undefined;
+  return { context: name, namespace: context.namespace, ...loginOf(cluster, user) };
+}
+
+export function contextNames(source: KubeconfigSource): string[] {
+  if (accountInsteadOf(source)) return [IN_CLUSTER];
+  const names = pathsOf(source).flatMap((path) => readFile(path).contexts?.map((context) => context?.name) ?? []);
+  return [...new Set(names.filter((name) => typeof name === 'string'))];
+}
+
+/** kubectl falls back even if $KUBECONFIG names a missing file. That would aim another cluster's rules at this one. */
+function accountInsteadOf({ path }: KubeconfigSource): ReturnType<typeof serviceAccountLogin> {
+  return path || process.env.KUBECONFIG || existsSync(defaultPath()) ? undefined : serviceAccountLogin();
+}
+
+function defaultPath(): string {
+  return join(homedir(), '.kube', 'config');
 }
 
 function find(
@@ -60,7 +76,7 @@ function find(
 function pathsOf({ path }: KubeconfigSource): string[] {
   if (path) return [path];
   const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const candidates = listed.length ? listed : [join(homedir(), '.kube', 'config')];
+  const candidates = listed.length ? listed : [defaultPath()];
   const found = candidates.filter((candidate) => existsSync(candidate));
   if (found.length) return found;
   throw new ConfigError(`no kubeconfig at ${candidates.join(', ')}: pass --kubeconfig, or --config with clusters`);

@@ -1,7 +1,9 @@
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { claimFor, httpProxy, kubeconfigFor, reclaim, startProxy, tempDir, writeTemp } from '../../sandbox/index.js';
+import type { Actions } from '../../sandbox/exchange.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { reclaimer } from '../harness.js';
 
@@ -110,6 +112,50 @@ describeWith(['cluster'], 'reaching a cluster', () => {
     expect(await product.sweep()).toMatchObject(HEALTHY);
   });
 
+  it.each<[string, (secret: string) => object]>([
+    ["a config's tokenFile", (secret) => cluster.config({ tokenFile: secret })],
+    ['a tokenFile too long for a name', (secret) => cluster.config({ tokenFile: secret.repeat(99) })],
+    ["a kubeconfig's tokenFile", (secret) => withUser({ tokenFile: secret })],
+    ['client-key', (secret) => withUser({ 'client-certificate': cluster.caFile, 'client-key': secret })],
+  ])('never repeats a secret that was pasted as %s', async (_name, config) => {
+    const report = await sweepAs(config('hunter2'));
+    expect(report.errors).toMatchObject([{ message: expect.stringMatching(/(tokenFile|client-key).*must be a path/) }]);
+    expect(JSON.stringify(report)).not.toContain('hunter2');
+  });
+
+  it('uses the service account in a Pod, but never in place of a kubeconfig that was named', async () => {
+    const folder = dirname(writeTemp('token', cluster.token));
+    writeTemp('ca.crt', readFileSync(cluster.caFile, 'utf8'), folder);
+    const { hostname, port } = new URL(cluster.url);
+    const env = {
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+      RECLAIM_SERVICE_ACCOUNT_DIR: folder,
+    };
+    const { stdout } = await reclaim(['sweep', '--all', '-o', 'json'], { env });
+    expect(JSON.parse(stdout)).toMatchObject({ ok: true, findings: [{ cluster: 'in-cluster' }] });
+    for (const [args, more] of [
+      [[], { KUBECONFIG: 'gone' }],
+      [['--context', 'prod']],
+      [['--kubeconfig', 'gone']],
+    ] as const)
+      expect(await reclaim(['sweep', ...args], { env: { ...env, ...more } })).toMatchObject({ code: 2 });
+  });
+
+  it('holds a page to its limit as unpacked, and trusts no gzip that lacks its end', async () => {
+    const isList = ({ path }: { path: string }) => path.endsWith('/resourceclaims');
+    const sending =
+      (bytes: Buffer) =>
+      (_request: unknown, { reply }: Actions) =>
+        reply(200, bytes, { 'content-encoding': 'gzip' });
+    const empty = '{"kind": "ResourceClaimList", "metadata": {}, "items": []}';
+    proxy.intercept(isList, sending(gzipSync(empty.padEnd(17 * 2 ** 20))), { times: 1 });
+    proxy.intercept(isList, sending(gzipSync(empty).subarray(0, -4)), { times: 1 });
+    expect(await reclaimer(proxy, ['milo-quota']).sweep({ namespace: 'default' })).toMatchObject(HEALTHY);
+    const [first, second] = proxy.requests.filter(isList).map(({ query }) => Number(query.limit));
+    expect(second).toBeLessThan(first!);
+  });
+
   it('sends nothing to a server whose certificate it does not trust', async () => {
     const { errors } = await sweepAs(proxy.config({ caFile: cluster.caFile }));
     expect(errors).toMatchObject([{ message: expect.stringContaining('certificate') }]);
@@ -131,6 +177,13 @@ describeWith(['cluster'], 'reaching a cluster', () => {
     const { stdout } = await reclaim(['sweep', '--all', '-o', 'json'], { env: { KUBECONFIG } });
     expect(JSON.parse(stdout).findings).toMatchObject([{ cluster: 'lab' }]);
     expect(proxy.requests).toEqual([]);
+  });
+
+  it("reads the server's gzip", async () => {
+    const namespace = await cluster.namespace();
+    const metadata = { annotations: { bulk: 'x'.repeat(200_000) } };
+    await cluster.create(claimFor(await cluster.create(httpProxy(namespace, 'a')), { metadata }));
+    expect(await reclaimer(cluster, ['milo-quota']).sweep({ namespace })).toMatchObject(HEALTHY);
   });
 
   it('pages its lists, and sends hundreds of requests over no more connections than its concurrency', async () => {

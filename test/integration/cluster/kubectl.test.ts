@@ -117,7 +117,45 @@ current-context: lab
     });
   });
 
-  it('takes a server with no scheme for plain HTTP, and keeps its token from it', async () => {
+  it('is refused if it names an authority and also skips verification', async () => {
+    const env = files(document({ place: { 'insecure-skip-tls-verify': true } }));
+    expect(await both(env, outcome)).toEqual({
+      kubectl: expect.stringContaining('insecure flag is not allowed'),
+      reclaim: expect.stringMatching(/cluster "lab".*insecure-skip-tls-verify/),
+    });
+  });
+
+  it('puts a client certificate before a plugin', async () => {
+    const { certFile, keyFile } = cluster.clientCert();
+    const user = { 'client-certificate': certFile, 'client-key': keyFile, exec: exec('gone') };
+    expect(await both(files(document({ user })), outcome)).toEqual(same(true));
+  });
+
+  it('sends an OIDC token until it expires, and then says how to renew it', async () => {
+    const logIn = async (exp: number) => {
+      const token = ['{}', JSON.stringify({ exp }), 'x'].map((part) => Buffer.from(part).toString('base64url'));
+      const config = {
+        'id-token': token.join('.'),
+        'client-id': 'a',
+        'refresh-token': 'b',
+        'idp-issuer-url': gateway.url,
+      };
+      const place = { server: gateway.url, 'certificate-authority': gateway.caFile };
+      const env = files(document({ user: { 'auth-provider': { name: 'oidc', config } }, place }));
+      const { stderr } = await programs.reclaim({ env });
+      return { stderr, sent: gateway.requests.splice(0)[0]?.headers.authorization === `Bearer ${token.join('.')}` };
+    };
+    expect(await logIn(Date.now() / 1000 + 3600)).toMatchObject({ sent: true });
+    expect(await logIn(1)).toEqual({ sent: false, stderr: expect.stringMatching(/expired.*any kubectl command/) });
+  });
+
+  it.each([false, true])('asks for gzip unless it says disable-compression: %s', async (disabled) => {
+    const place = { server: gateway.url, 'certificate-authority': gateway.caFile, 'disable-compression': disabled };
+    const asked = () => gateway.requests.at(-1)!.headers['accept-encoding'];
+    expect(await both(files(document({ place })), asked)).toEqual(same(disabled ? undefined : 'gzip'));
+  });
+
+  it.each(['', 'http://'])('keeps its token from a plain server, written as "%sHOST"', async (scheme) => {
     const tokens: unknown[] = [];
     const server = createServer(({ headers }, response) => {
       tokens.push(headers.authorization);
@@ -125,7 +163,7 @@ current-context: lab
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
-    const env = files(document({ place: { server: `127.0.0.1:${(server.address() as AddressInfo).port}` } }));
+    const env = files(document({ place: { server: `${scheme}127.0.0.1:${(server.address() as AddressInfo).port}` } }));
     expect(await both(env, () => new Set(tokens.splice(0)))).toEqual(same(new Set([undefined])));
   });
 
