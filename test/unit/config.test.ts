@@ -31,6 +31,8 @@ describe('defaults', () => {
       concurrency: 32,
       requestTimeout: 15_000,
       clusters: [],
+      scan: { stuckFor: 10 * MINUTE, skip: [], ignore: [] },
+      notify: [],
       state: { namespace: 'kube-reclaim' },
       watch: { maxStreams: 500, idleTimeout: 45_000, rediscover: 30_000 },
       rules: [],

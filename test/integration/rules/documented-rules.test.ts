@@ -1,9 +1,21 @@
 import { expect, it } from 'vitest';
 import { defineConfig } from '../../../shared/config/load.js';
-import { configMap, gkeLogEntry, type KubeObject, pod } from '../../sandbox/index.js';
+import {
+  configMap,
+  crd,
+  gkeLogEntry,
+  type KubeObject,
+  merge,
+  ownCrds,
+  pod,
+  serviceAccount,
+} from '../../sandbox/index.js';
 import { describeWith, useCluster } from '../../sandbox/suite.js';
 import { AT_ONCE, MINUTE, reclaimer } from '../harness.js';
+import { deploymentNamed } from '../user-rules.js';
 import { documented, example, ruleStories } from './stories.js';
+
+const FLUX = 'source.toolkit.fluxcd.io';
 
 interface Scene {
   /** The deletion that the rule should hear. */
@@ -14,7 +26,9 @@ interface Scene {
 }
 
 describeWith(['cluster'], 'the rules in the docs', () => {
-  const cluster = useCluster();
+  const cluster = useCluster({
+    crds: [...ownCrds, crd({ group: FLUX, kind: 'GitRepository', plural: 'gitrepositories' })],
+  });
 
   const deleted = async (object: KubeObject) => {
     await cluster.delete(await cluster.create(object));
@@ -43,6 +57,56 @@ describeWith(['cluster'], 'the rules in the docs', () => {
         ['live', 'dead'].map((workload) => example('SeatLease', ns, workload, { spec: { workload } })),
       );
       return { call: { group: 'apps', resource: 'deployments' }, holders, after: [{}, undefined] };
+    },
+    'orphaned-autoscalers': async (ns) => {
+      await cluster.create(deploymentNamed(ns, 'live'));
+      const scaling = (kind: string, name: string) => ({
+        apiVersion: 'autoscaling/v2',
+        kind: 'HorizontalPodAutoscaler',
+        metadata: { namespace: ns, name: `${kind}-${name}`.toLowerCase() },
+        spec: { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind, name } },
+      });
+      const holders = await cluster.createAll([
+        scaling('Deployment', 'live'),
+        scaling('Deployment', 'dead'),
+        scaling('StatefulSet', 'dead'),
+      ]);
+      return { call: { group: 'apps', resource: 'deployments' }, holders, after: [{}, undefined, {}] };
+    },
+    'finished-scratch': async (ns) => {
+      await cluster.create(pod(ns, 'dead', { status: { phase: 'Succeeded' } }));
+      const holders = await cluster.createAll(
+        ['live', 'dead'].map((name) => configMap(ns, name, { metadata: { labels: { 'scratch-of': name } } })),
+      );
+      return { call: { resource: 'pods' }, holders, after: [{}, undefined] };
+    },
+    'unmounted-settings': async (ns) => {
+      const volumes = [
+        { name: 'a', emptyDir: {} },
+        { name: 'b', configMap: { name: 'live' } },
+      ];
+      await cluster.create(
+        merge(deploymentNamed(ns, 'live'), { kind: 'ReplicaSet', spec: { template: { spec: { volumes } } } }),
+      );
+      const holders = await cluster.createAll(
+        ['live', 'dead'].map((name) => configMap(ns, name, { metadata: { labels: { generated: '' } } })),
+      );
+      return { call: { group: 'apps', resource: 'replicasets' }, holders, after: [{}, undefined] };
+    },
+    'pull-secrets': async (ns) => {
+      await cluster.create({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: ns, name: 'live' } });
+      const imagePullSecrets = [{ name: 'dead' }, { name: 'live' }];
+      const holders = [await cluster.create({ ...serviceAccount(ns, 'puller'), imagePullSecrets })];
+      return { call: { resource: 'secrets' }, holders, after: [{ imagePullSecrets: [{ name: 'live' }] }] };
+    },
+    'flux-uninstalled': async (ns) => {
+      const source = (name: string) => ({
+        apiVersion: `${FLUX}/v1`,
+        kind: 'GitRepository',
+        metadata: { namespace: ns, name, finalizers: ['finalizers.fluxcd.io'] },
+      });
+      const holders = [await deleted(source('dead')), await cluster.create(source('live'))];
+      return { call: { group: FLUX, resource: 'gitrepositories' }, holders, after: [undefined, {}] };
     },
     'pod-scratch': async (ns) => {
       const scratch = (name: string, of: string, more = {}) =>

@@ -23,11 +23,15 @@ import {
 } from '../../sandbox/index.js';
 import { deploymentNamed, namespaceNamed } from '../user-rules.js';
 
-/** Every rule that the docs show. */
-export const documented: any[] = ['rules', 'presets'].flatMap((page) => {
-  const text = readFileSync(join(projectRoot, `docs/${page}.md`), 'utf8');
-  return [...text.matchAll(/```yaml\n(.*?)```/gs)].flatMap(([, block]) => parse(block));
-});
+const read = (path: string) => readFileSync(join(projectRoot, path), 'utf8');
+
+/** Every rule that the docs show, and the examples of example-rules.yaml. */
+export const documented: any[] = [
+  ...['rules', 'presets'].flatMap((page) =>
+    Array.from(read(`docs/${page}.md`).matchAll(/```yaml\n(.*?)```/gs), ([, block]) => block),
+  ),
+  read('test/integration/rules/example-rules.yaml'),
+].flatMap((text) => parse(text));
 
 export const documentedRule = (name: string): any => documented.find((rule) => rule.name === name);
 
