@@ -15,5 +15,8 @@ await chmod(join(dist, 'reclaim.js'), 0o755);
 await cp(join(root, 'shared/config/presets'), join(dist, 'presets'), { recursive: true });
 await writeFile(join(dist, 'config.schema.json'), `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`);
 
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-execFileSync(process.execPath, [tsc, '--project', join(root, 'tsconfig.types.json')], { stdio: 'inherit' });
+// Cloud Run's build has no use for the declarations, which take most of the time.
+if (!process.argv.includes('--no-types')) {
+  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '--project', join(root, 'tsconfig.types.json')], { stdio: 'inherit' });
+}

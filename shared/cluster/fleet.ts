@@ -50,16 +50,14 @@ export class Fleet {
     return this.#memberFor(name)?.root;
   }
 
-  /** `pattern` is a control plane's name (`milo`, `milo/orchard`) or a glob (`milo/*`). */
-  async select(pattern = '*', signal?: AbortSignal): Promise<Selection> {
-    const members = isGlob(pattern)
-      ? this.#members.filter((member) => matchesGlob(pattern, member.root.name) || mayHold(member, pattern))
-      : [this.#memberFor(pattern) ?? []].flat();
-    if (members.length === 0) {
-      const names = this.#members.flatMap(({ root, projects }) => [root.name, ...(projects ? [`${root.name}/*`] : [])]);
-      throw new ConfigError(`unknown cluster "${pattern}"; the clusters are: ${names.join(', ')}`);
-    }
+  /** The configured clusters that may have a control plane which the pattern matches. It asks none of them. */
+  serversFor(pattern = '*'): string[] {
+    return this.#membersFor(pattern).map(({ root }) => root.name);
+  }
 
+  /** `pattern` is a control plane's name (`milo`, `milo/orchard`) or a glob (`milo/*`). `server` is one of `serversFor`. */
+  async select(pattern = '*', signal?: AbortSignal, server?: string): Promise<Selection> {
+    const members = this.#membersFor(pattern).filter(({ root }) => root.name === (server ?? root.name));
     const failures: Selection['failures'] = [];
     const found = members.map(async (member) => {
       const { root, projects } = member;
@@ -77,6 +75,15 @@ export class Fleet {
 
   close(): void {
     for (const { root } of this.#members) root.connection.close();
+  }
+
+  #membersFor(pattern: string): Member[] {
+    const members = isGlob(pattern)
+      ? this.#members.filter((member) => matchesGlob(pattern, member.root.name) || mayHold(member, pattern))
+      : [this.#memberFor(pattern) ?? []].flat();
+    if (members.length) return members;
+    const names = this.#members.flatMap(({ root, projects }) => [root.name, ...(projects ? [`${root.name}/*`] : [])]);
+    throw new ConfigError(`unknown cluster "${pattern}"; the clusters are: ${names.join(', ')}`);
   }
 
   #memberFor(name: string): Member | undefined {
