@@ -4,7 +4,8 @@ import { beforeAll, expect, it } from 'vitest';
 import { parseConfig } from '../../shared/config/load.js';
 import { tempDir, terraformPluginDir, writeTemp } from '../sandbox/index.js';
 import { describeWith } from '../sandbox/suite.js';
-import { applyMocked, copyCheckout, type Deployment, mustRun, terraform } from './terraform.js';
+import { mustRun } from './must-run.js';
+import { applyMocked, copyCheckout, type Deployment, terraform } from './terraform.js';
 
 const MEMORY = { reconcile: '8Gi', sweep: '4Gi', admin: '4097Mi', watch: '16G', unblock: '17Gi', audit: '32Gi' };
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { mustRun } from './terraform.js';
+import { mustRun } from './must-run.js';
 
 const captures = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]!);
 

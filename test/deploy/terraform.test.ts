@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { findTool, projectRoot } from '../sandbox/index.js';
 import { describeWith } from '../sandbox/suite.js';
-import { copyCheckout, init, mustRun, terraform } from './terraform.js';
+import { mustRun } from './must-run.js';
+import { copyCheckout, init, terraform } from './terraform.js';
 
 const examples = readdirSync(join(projectRoot, 'infra/examples')).filter((name) => name !== 'mocks');
 

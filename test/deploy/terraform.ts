@@ -1,6 +1,7 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { findTool, projectRoot, startChild, tempDir, terraformPluginDir, writeTemp } from '../sandbox/index.js';
+import { findTool, projectRoot, tempDir, terraformPluginDir, writeTemp } from '../sandbox/index.js';
+import { mustRun } from './must-run.js';
 
 /** What a fresh clone holds but for the tests, so that Terraform finds nothing built and leaves nothing in the checkout. */
 export function copyCheckout(): string {
@@ -11,13 +12,6 @@ export function copyCheckout(): string {
     cpSync(join(projectRoot, part), join(copy, part), { recursive: true, filter: (path) => !isLocal(path) });
   }
   return copy;
-}
-
-/** Runs a program and returns its standard output, or fails with its last words. */
-export async function mustRun(program: string, args: string[], cwd: string): Promise<string> {
-  const { code, stdout, stderr } = await startChild(program, args, { cwd }).done;
-  if (code !== 0) throw new Error(`${basename(program)} ${args[0]} failed:\n${stdout.slice(-6000)}${stderr}`);
-  return stdout;
 }
 
 export const terraform = (cwd: string, ...args: string[]) =>
