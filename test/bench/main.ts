@@ -16,6 +16,7 @@ import { requests } from './requests.js';
 import { claimScale, wideRecords } from './scale.js';
 import { scanScale } from './scan.js';
 import { deletionStorm, ledgerStorm, totalStorm } from './storms.js';
+import { longHistory, wideRestore } from './undo.js';
 
 const CASES: Record<string, Case> = {
   race,
@@ -36,6 +37,8 @@ const CASES: Record<string, Case> = {
   joins,
   heap: distinctEvents,
   journal: largeJournal,
+  history: longHistory,
+  restore: wideRestore,
 };
 
 /** The others spend minutes on seeding, and run only with `--full` or by name. */

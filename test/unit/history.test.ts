@@ -49,9 +49,10 @@ describe('history', () => {
     ['delivered twice', [...LINES, ...LINES.toReversed()]],
   ])('lists only what was released or may have been, from lines %s', (_name, lines) => {
     const report = historyOf(lines);
-    expect(report.counts).toEqual({ released: 4, unconfirmed: 2, notWritten: 1, restored: 1, waiting: 1 });
+    expect(report.counts).toEqual({ released: 5, unconfirmed: 2, notWritten: 1, restored: 1 });
     expect(listed(report)).toEqual([
       'claim released',
+      'held-by-a-finalizer released',
       'ledger released',
       'lost-receipt unconfirmed',
       'lost-reply unconfirmed',
@@ -61,12 +62,12 @@ describe('history', () => {
   });
 
   it.each<[Grouping, string]>([
-    ['owner-kind', 'Pod 2, Secret 2, (unknown) 0'],
-    ['namespace', '(none) 3, shop 1'],
-    ['rule', 'members 3, leases 1'],
-    ['cluster', 'prod 3, lab 1'],
-    ['trigger', 'shard 3, event 1, (unknown) 0'],
-    ['day', '2026-07-10 1, 2026-07-11 3'],
+    ['owner-kind', 'Pod 3, Secret 2, (unknown) 0'],
+    ['namespace', '(none) 3, shop 2'],
+    ['rule', 'members 3, leases 2'],
+    ['cluster', 'prod 3, lab 2'],
+    ['trigger', 'shard 3, event 2, (unknown) 0'],
+    ['day', '2026-07-10 2, 2026-07-11 3'],
   ])('counts confirmed records by %s', (by, expected) => {
     const { groups } = historyOf(LINES, {}, by);
     expect(groups.map(({ key, count }: any) => `${key} ${count}`).join(', ')).toBe(expected);

@@ -54,7 +54,7 @@ describeWith(['cluster'], 'reclaim restore', () => {
     expect(report.warnings.map(({ message }: any) => message)).toEqual([
       `${journal}, line 7: the record is cut short`,
       expect.stringContaining(
-        `kubectl annotate ResourceClaim.quota.miloapis.com httpproxy-dead-0 -n ${ns} kube-reclaim/keep-`,
+        `--context lab annotate resourceclaim.quota.miloapis.com/httpproxy-dead-0 kube-reclaim/keep- -n ${ns}`,
       ),
       expect.stringContaining('a new UID'),
     ]);
