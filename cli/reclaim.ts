@@ -7,6 +7,7 @@ import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
 import { historyCommand } from './commands/history.js';
 import { pauseCommand, resumeCommand } from './commands/pause.js';
+import { quotaCommand } from './commands/quota.js';
 import { rbacCommand } from './commands/rbac.js';
 import { replayCommand } from './commands/replay.js';
 import { restoreCommand } from './commands/restore.js';
@@ -31,6 +32,7 @@ const program = new Command('reclaim')
     'after',
     examples([
       ['Find what is stuck in the current cluster, and why', 'reclaim scan'],
+      ['See what fills the quotas of a namespace', 'reclaim quota -n shop'],
       ['See what would be released in the current cluster', 'reclaim sweep'],
       ['Release it', 'reclaim sweep --apply'],
       ['Check a config against its clusters', 'reclaim doctor --config reclaim.yaml'],
@@ -43,6 +45,7 @@ const program = new Command('reclaim')
 
 for (const build of [
   scanCommand,
+  quotaCommand,
   sweepCommand,
   explainCommand,
   historyCommand,

@@ -14,19 +14,21 @@ import { readJournals } from '../journals.js';
 import { renderBuckets } from '../render/buckets.js';
 import { renderChecks } from '../render/checks.js';
 import { withProgress } from '../render/progress.js';
+import { renderAdvice, renderQuotas } from '../render/quota.js';
 import { printRemarks, renderFindings } from '../render/report.js';
 import { print, printJson } from '../render/terminal.js';
 import { renderTree } from '../render/tree.js';
 import { inSession } from '../session.js';
+import { explainQuota, printQuotas } from './quota.js';
 import { explainStuckNamespace } from './scan.js';
 
 export function explainCommand(): Command {
-  return command('explain', 'Say why a holder is kept or released, check by check, or what fills a bucket', [
+  return command('explain', 'Say why a holder is kept or released, check by check, or what fills a quota', [
     'namespace',
     'journal',
   ])
-    .summary('Say why a holder is kept or released, what fills a bucket, or what holds a namespace')
-    .argument('<kind[.group]/name>', 'a holder, a bucket or a Namespace; the kind may be a plural or a short name')
+    .summary('Say why a holder is kept or released, what fills a quota, or what holds a namespace')
+    .argument('<kind[.group]/name>', 'a holder, a quota or a Namespace; the kind may be a plural or a short name')
     .addHelpText(
       'after',
       examples([
@@ -39,31 +41,34 @@ export function explainCommand(): Command {
           'Where did this claim go?',
           'reclaim explain ResourceClaim.quota.miloapis.com/httpproxy-kiosk --journal ./journal',
         ],
-        ['What fills this quota?', 'reclaim explain AllowanceBucket/bucket-34379de0'],
+        ['What fills this quota?', 'reclaim explain resourcequota/compute -n shop'],
         ['Is this total right?', 'reclaim explain hrq/orchard-budget -n orchard'],
       ]),
     )
     .action((target: string, flags: Flags) => {
       const [, kind, name] = /^([^/]+)\/(.+)$/.exec(target) ?? [];
       if (!kind || !name || !isPathSegment(name)) throw new ConfigError(`expected KIND[.GROUP]/NAME, not "${target}"`);
-      return inSession(flags, async ({ runtime, scope, signal }) => {
+      return inSession(flags, async (session) => {
+        const { runtime, scope, signal } = session;
         if (meansNamespace(kind) && !hasNamespaceRule(runtime.config))
           return explainStuckNamespace(runtime.config, name, flags, signal);
+        const quota = await explainQuota(session, kind, name);
+        if (quota && !quota.hasRule) return printQuotas(quota.report, flags, scope);
         const report = await withProgress(() =>
           explain(runtime, kind, { ...scope, name }, signal, (missing) => recall(runtime.config, missing, signal)),
         );
-        if (flags.output === 'json') printJson(report);
+        if (flags.output === 'json')
+          printJson({ ...report, quotas: quota?.report.quotas, advice: quota?.report.advice });
         else {
           const manyClusters = new Set(report.buckets?.map(({ cluster }) => cluster)).size > 1;
-          if (report.buckets)
-            print(renderBuckets(report, manyClusters, true), renderFindings(report.findings, manyClusters));
-          else
-            print(
-              ...report.findings.flatMap((finding) => [
+          const records = report.buckets
+            ? [renderFindings(report.findings, manyClusters)]
+            : report.findings.flatMap((finding) => [
                 renderChecks(finding, nextFor(finding, runtime)),
                 renderTree(finding),
-              ]),
-            );
+              ]);
+          if (quota) print(...renderQuotas(quota.report, scope), ...records, renderAdvice(quota.report, scope));
+          else print(renderBuckets(report, manyClusters, true), ...records);
           printRemarks(report);
         }
         return report.ok;

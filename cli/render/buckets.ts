@@ -1,9 +1,9 @@
 import type { BucketUsage, Report } from '../../shared/report/report.js';
 import { plural } from '../../shared/wording.js';
+import { bar } from './bar.js';
 import { type Cell, table } from './table.js';
 import { paint } from './terminal.js';
 
-const BAR_WIDTH = 10;
 /** Buckets that didn't change are shown up to this many, the fullest first. */
 const MOST_UNCHANGED = 5;
 
@@ -43,8 +43,5 @@ export function renderBuckets(
 }
 
 function gauge(used: number, limit: number): Cell[] {
-  // Only an empty bucket looks empty, and only a full one full.
-  const partly = Math.min(BAR_WIDTH - 1, Math.max(1, Math.round((BAR_WIDTH * used) / limit)));
-  const filled = used <= 0 ? 0 : used >= limit ? BAR_WIDTH : partly;
-  return [['█'.repeat(filled) + '░'.repeat(BAR_WIDTH - filled), used >= limit ? 'red' : 'green'], `${used}/${limit}`];
+  return [bar(used >= limit ? Math.sign(used) : used / limit), `${used}/${limit}`];
 }

@@ -4,6 +4,9 @@ import type { Remark } from '../report/report.js';
 /** `idle` is held for no work, as by a claim that no pod mounts. `stale` has outlived its owner. */
 export type HolderState = 'in-use' | 'idle' | 'terminating' | 'stale';
 
+/** A volume claim that no pod mounts, a pod that no node takes or that has ended, a device claim of no pod. */
+export type Idleness = 'unmounted' | 'unschedulable' | 'finished' | 'unreserved';
+
 /** An object that takes up some of a quota. */
 export interface QuotaHolder {
   readonly object: ObjectRef;
@@ -11,8 +14,8 @@ export interface QuotaHolder {
   readonly state: HolderState;
   /** Its topmost owner that could be told, such as a pod's Deployment. */
   readonly owner?: ObjectRef & { readonly gone?: true };
-  /** Why it is idle or stale, unless an owner that is gone says it. */
-  readonly reason?: string;
+  /** Why it is idle. */
+  readonly reason?: Idleness;
 }
 
 /** One limit of a quota. The figures are Kubernetes quantities. */

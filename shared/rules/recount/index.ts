@@ -1,7 +1,6 @@
 import type { KubeObject } from '../../cluster/objects.js';
 import { valueAt } from '../../format/path.js';
 import { formatQuantity } from '../../format/quantity.js';
-import { groupBy } from '../../group-by.js';
 import { correctingRule, CORRECTS } from '../correction/rule.js';
 import { type Members, type Source, unread } from '../correction/source.js';
 import { namedNamespaces } from '../holders.js';
@@ -19,9 +18,6 @@ export const recounted: RuleType<typeof recountSchema> = {
     correctingRule({ ...config, total: { path: ['status', 'used'], keys: ['spec', 'hard'] } }, sourceOf(config)),
 };
 
-/** Quotas in up to this many namespaces are counted in each, which leaves out the objects of all the others. */
-const MOST_NAMESPACES = 4;
-
 /** Not Secrets, nor any kind under `count/…`: whoever wants those keys corrected grants their lists. */
 const LISTED = [
   ...EVALUATORS.map(({ kind }) => kind),
@@ -36,10 +32,9 @@ function sourceOf(config: RecountConfig): Source {
     needs: LISTED.map((kind) => ({ kind, verbs: ['list'], optional: true })),
 
     async read(holders, { evidence }) {
-      const byNamespace = [...groupBy(holders, ({ metadata }) => metadata.namespace).values()];
-      const batches = byNamespace.length <= MOST_NAMESPACES || namedNamespaces(config) ? byNamespace : [holders];
-      const recounts = await Promise.all(batches.map((quotas) => recount(evidence.api, quotas)));
-      const counts = new Map(recounts.flatMap(({ counts }) => [...counts]));
+      // A rule for a few named namespaces works with a Role in each.
+      const namespaces = namedNamespaces(config) && [...new Set(holders.map(({ metadata }) => metadata.namespace))];
+      const { counts } = await recount(evidence.api, holders, { namespaces });
       return (holder) => membersOf(holder, counts.get(holder.metadata.uid));
     },
 

@@ -1,5 +1,5 @@
-import { type Api, relisting } from '../../cluster/api.js';
-import { formatKind, type GroupKind } from '../../cluster/names.js';
+import { type Api, type Page, relisting } from '../../cluster/api.js';
+import { formatKind, type GroupKind, sameKind } from '../../cluster/names.js';
 import type { KubeObject, Resource } from '../../cluster/objects.js';
 import { isObject } from '../../format/json.js';
 import { valueAt } from '../../format/path.js';
@@ -16,12 +16,16 @@ export interface KeyCount<T> {
   sum: Quantity;
   /** Empty unless the caller keeps something of each object. */
   charges: { readonly holder: T; readonly amount: Quantity }[];
+  /** When the sum last fell by the mere passing of time. */
+  lapsedAt?: number;
   /** Why the sum may be less than Kubernetes' own. */
-  gap?: Gap;
+  gap?: Gap | undefined;
 }
 
 export interface Gap {
   readonly why: string;
+  /** The kind that couldn't be read, and what went wrong. */
+  readonly kind?: GroupKind;
   readonly error?: unknown;
 }
 
@@ -33,10 +37,16 @@ export interface Recount<T> {
 }
 
 export interface RecountOptions<T> {
-  /** Kinds whose objects `keep` needs whole. */
-  readonly whole?: (kind: GroupKind) => boolean;
+  /** Where to list, with undefined for everywhere. Default: the quotas' namespaces, if they are few. */
+  readonly namespaces?: readonly (string | undefined)[] | undefined;
+  /** Kinds that are not to be read. */
+  readonly skip?: readonly GroupKind[] | undefined;
+  /** What to keep of each object, to say who is charged. */
   readonly keep?: (object: KubeObject) => T;
 }
+
+/** Quotas in up to this many namespaces are counted in each, which leaves out the objects of all the others. */
+const MOST_NAMESPACES = 4;
 
 /** One key of one quota. */
 interface Line<T> {
@@ -47,8 +57,8 @@ interface Line<T> {
 }
 
 /**
- * Counts what ResourceQuotas are charged, as Kubernetes' quota controller does. Each kind is listed once: in the
- * quotas' namespace if they share one. No list is in memory as a whole, and one that fails leaves a gap in its keys only.
+ * Counts what ResourceQuotas are charged, as Kubernetes' quota controller does. Each kind is listed once, however
+ * many quotas count it. No list is in memory as a whole, and one that fails leaves a gap in its keys only.
  */
 export async function recount<T = never>(
   api: Api,
@@ -79,18 +89,19 @@ export async function recount<T = never>(
     }
   }
 
-  const namespaces = new Set(quotas.map(({ metadata }) => metadata.namespace));
-  const [namespace] = namespaces.size === 1 ? namespaces : [];
   const kept = new Map<string, T[]>();
   await Promise.all(
     Array.from(
       groupBy(wanted, ({ resource }) => formatKind(resource)),
       async ([kind, some]) => {
+        const [{ resource }] = some;
         const lines = some.map(({ line }) => line);
         try {
-          kept.set(kind, await countKind(api, some[0].resource, namespace, lines, options));
+          if (options.skip?.some((skipped) => sameKind(skipped, resource)))
+            leaveGap(lines, { why: `${kind} is skipped` });
+          else kept.set(kind, await countKind(api, resource, lines, options));
         } catch (error) {
-          leaveGap(lines, { why: `cannot list ${kind}`, error });
+          leaveGap(lines, { why: `cannot list ${kind}`, kind: resource, error });
         }
       },
     ),
@@ -103,24 +114,36 @@ export async function recount<T = never>(
 async function countKind<T>(
   api: Api,
   resource: Resource,
-  namespace: string | undefined,
   lines: readonly Line<T>[],
-  { keep, whole }: RecountOptions<T>,
+  { keep, namespaces }: RecountOptions<T>,
 ): Promise<T[]> {
   const evaluator = evaluatorOf(resource);
-  const metadataOnly = !(evaluator ?? whole?.(resource));
+  const named = new Set(lines.map(({ namespace }) => namespace));
+  async function* pages(): AsyncGenerator<Page> {
+    for (const namespace of namespaces ?? (named.size <= MOST_NAMESPACES ? named : [undefined]))
+      yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
+  }
   const { parts, kept } = await relisting(async () => {
-    const parts = lines.map((line) => ({ ...line, isPlain: !!countedBy(line.key), ...nothing<T>(), isMet: false }));
+    const parts = lines.map((line) => ({
+      ...line,
+      isPlain: !!countedBy(line.key),
+      ...nothing<T>(),
+      isMet: false,
+      lapsedAt: 0,
+    }));
     const partsIn = groupBy(parts, (part) => part.namespace);
     const kept: T[] = [];
-    for await (const { items } of api.pages(resource, { namespace, metadataOnly })) {
+    for await (const { items } of pages()) {
+      const now = api.now();
       for (const object of items) {
         const local = partsIn.get(object.metadata.namespace) ?? [];
         const holder = keep?.(object);
         if (holder !== undefined) kept.push(holder);
-        const usage = local.length ? evaluator?.usage(object, api.now()) : undefined;
+        const usage = local.length ? evaluator?.usage(object, now) : undefined;
+        const lapsesAt = evaluator?.lapsesAt?.(object) ?? Infinity;
         for (const part of local.filter(({ requirements }) => isInScope(requirements, object, evaluator))) {
           part.isMet = true;
+          if (lapsesAt < now) part.lapsedAt = Math.max(part.lapsedAt, lapsesAt);
           const amount = part.isPlain ? amountOf(1) : usage?.get(part.key);
           if (!amount?.nanos) continue;
           part.sum = addQuantities(part.sum, amount);
@@ -131,7 +154,8 @@ async function countKind<T>(
     return { parts, kept };
   });
 
-  for (const { count, sum, charges } of parts) {
+  for (const { count, sum, charges, lapsedAt } of parts) {
+    if (lapsedAt) count.lapsedAt = lapsedAt;
     count.sum = addQuantities(count.sum, sum);
     count.charges = count.charges.concat(charges);
   }

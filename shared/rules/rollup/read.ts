@@ -6,23 +6,32 @@ import { valueAt } from '../../format/path.js';
 import { Hierarchy, type Node } from './hierarchy.js';
 import type { RollupConfig } from './schema.js';
 
-/** Three lists, however many namespaces there are. */
-export async function readHierarchy(api: Api, { hierarchy, members }: RollupConfig): Promise<Hierarchy> {
+/** Three lists, however many namespaces there are. `listed` spares one: it is all objects of the members' kind. */
+export async function readHierarchy(
+  api: Api,
+  { hierarchy, members }: RollupConfig,
+  listed?: readonly KubeObject[],
+): Promise<Hierarchy> {
   const byNamespace = async <T>(
     kind: GroupKind & { name: string },
     pick: (object: KubeObject) => T,
+    known?: readonly KubeObject[],
   ): Promise<Map<string | undefined, T>> => {
     const query = { fields: { 'metadata.name': kind.name } };
-    return new Map(
-      await api.collect(await api.require(kind), query, (object) => [object.metadata.namespace, pick(object)] as const),
-    );
+    const pairOf = (object: KubeObject): [string | undefined, T] => [object.metadata.namespace, pick(object)];
+    const named = known?.filter(({ metadata }) => metadata.name === kind.name);
+    return new Map(named?.map(pairOf) ?? (await api.collect(await api.require(kind), query, pairOf)));
   };
   const [links, reports, namespaces] = await Promise.all([
     byNamespace(hierarchy, (link) => link),
-    byNamespace(members, (member) => ({
-      usage: valueAt(member, members.path),
-      version: member.metadata.resourceVersion,
-    })),
+    byNamespace(
+      members,
+      (member) => ({
+        usage: valueAt(member, members.path),
+        version: member.metadata.resourceVersion,
+      }),
+      listed,
+    ),
     api.require(NAMESPACE).then((resource) => api.list(resource, { metadataOnly: true })),
   ]);
 

@@ -10,6 +10,8 @@ export interface Evaluator<T extends KubeObject = KubeObject> {
   counts(key: string): boolean;
   /** What the object is charged, by key. `now` is the server's time. */
   usage(object: T, now: number): Amounts;
+  /** When the object stops being charged although nothing happens to it. Kubernetes notices that only minutes later. */
+  lapsesAt?(object: T): number;
   /** The quota scopes that it can be in, each with whether it is, or with its classes. It is outside all others. */
   scopes?(object: T): Readonly<Partial<Record<QuotaScope, boolean | readonly string[]>>>;
   /** Keys that some control planes charge these objects to, by sums that `usage` doesn't make. */

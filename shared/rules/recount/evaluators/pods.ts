@@ -64,6 +64,8 @@ export const pods: Evaluator<ChargedPod> = {
     return usage.set('pods', amountOf(1));
   },
 
+  lapsesAt: chargedUntil,
+
   scopes: ({ spec, status }) => ({
     // This scope is about pods that have a deadline, and not about those that are being deleted.
     Terminating: spec.activeDeadlineSeconds !== undefined,

@@ -1,0 +1,36 @@
+import type { Api } from '../cluster/api.js';
+import { Evidence } from '../cluster/evidence.js';
+import { labelMatcher } from '../cluster/saved/selectors.js';
+import type { KubeObject } from '../cluster/objects.js';
+import { defineConfig } from '../config/load.js';
+import type { Decision } from '../rules/decision.js';
+import { recordsOf } from '../rules/holders.js';
+import { buildRules, type RuleConfig } from '../rules/registry.js';
+
+// A quota system's preset already says how its objects are read and when one is stale, so the report asks it.
+
+export function presetConfig<T extends RuleConfig['type']>(preset: string, type: T): Extract<RuleConfig, { type: T }> {
+  const [config] = defineConfig({ rules: [{ preset }] }).rules;
+  if (config?.type !== type) throw new Error(`the preset ${preset} is no ${type} rule`);
+  return config as Extract<RuleConfig, { type: T }>;
+}
+
+/** By UID, what a claim rule makes of those of these holders that it selects. */
+export async function judge(
+  api: Api,
+  config: RuleConfig,
+  holders: readonly KubeObject[],
+): Promise<Map<string, Decision>> {
+  const [rule] = buildRules([config]);
+  const isSelected = labelMatcher(config.holder.labelSelector ?? '');
+  if (!rule || !isSelected || holders.length === 0) return new Map();
+  const records = holders.filter(isSelected).flatMap((holder) => recordsOf(rule, holder, api.now()));
+  const context = {
+    evidence: new Evidence(api),
+    resource: await api.require(config.holder),
+    departing: new Set<string>(),
+  };
+  return new Map(
+    (await rule.assess(records, context)).map((decision) => [decision.record.holder.metadata.uid, decision]),
+  );
+}

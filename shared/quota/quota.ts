@@ -1,0 +1,94 @@
+import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
+import { Api } from '../cluster/api.js';
+import { hasCode } from '../cluster/fault.js';
+import { isDnsLabel } from '../cluster/names.js';
+import type { Config } from '../config/schema.js';
+import { ConfigError } from '../errors.js';
+import { createRuntime, type Runtime } from '../reconcile/runtime.js';
+import { type Remark, remarkOn } from '../report/report.js';
+import type { Gap } from '../rules/recount/recount.js';
+import { adviceOn, bestFirst, type RankedAdvice } from './advice.js';
+import { countQuotas, describeGap, quotaOf } from './count.js';
+import type { QuotaTerms } from './reader.js';
+import type { Quota, QuotaReport } from './report.js';
+
+export interface QuotaOptions {
+  /** A control plane's name, or a glob. Default: all. */
+  readonly cluster?: string | undefined;
+  /** Only the quotas that limit this namespace. Default: all. */
+  readonly namespace?: string | undefined;
+  /** Only the quotas of this group, kind and name. */
+  readonly only?: QuotaTerms['only'];
+  /** False gives the figures alone, which needs fewer reads and less memory. */
+  readonly holders?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Each holds its quotas' holders, so this bounds the memory. */
+const PLANES_AT_ONCE = 8;
+
+interface PlaneQuotas {
+  readonly quotas?: readonly Quota[];
+  readonly advice?: readonly RankedAdvice[];
+  readonly errors?: readonly Remark[];
+  readonly warnings?: readonly Remark[];
+}
+
+/**
+ * Says what fills each quota in the config's clusters, as `reclaim quota` does. It ignores the config's rules, and never
+ * writes. It throws a ConfigError for a wrong call; every other failure is in the report.
+ */
+export async function quota(config: Config, options: QuotaOptions = {}): Promise<QuotaReport> {
+  const runtime = createRuntime({ ...config, rules: [] });
+  try {
+    return await reportQuotas(runtime, options);
+  } finally {
+    await runtime.close();
+  }
+}
+
+export async function reportQuotas({ fleet }: Runtime, options: QuotaOptions): Promise<QuotaReport> {
+  const { cluster, namespace, signal = new AbortController().signal } = options;
+  if (namespace !== undefined && !isDnsLabel(namespace))
+    throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  setMaxListeners(0, signal);
+  const { planes, failures } = await fleet.select(cluster, signal);
+  const parts = await pLimit(PLANES_AT_ONCE).map(planes, (plane) =>
+    readPlane(new Api(plane, { writable: false, signal }), options).catch((error: unknown): PlaneQuotas => ({
+      errors: [remarkOn({ cluster: plane.name }, error)],
+    })),
+  );
+
+  const errors = [
+    ...failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')),
+    ...(planes.length + failures.length ? [] : [{ message: `no control plane matches ${cluster ?? ''}` }]),
+    ...parts.flatMap(({ errors = [] }) => errors),
+  ];
+  const warnings = parts.flatMap(({ warnings = [] }) => warnings);
+  return {
+    version: 1,
+    ok: errors.length === 0,
+    errors,
+    ...(warnings.length && { warnings }),
+    quotas: parts.flatMap(({ quotas = [] }) => quotas),
+    advice: bestFirst(parts.flatMap(({ advice = [] }) => advice)),
+  };
+}
+
+async function readPlane(api: Api, { namespace, only, holders = true }: QuotaOptions): Promise<PlaneQuotas> {
+  // A server that can't be reached is one error, and not one for each system.
+  await api.groups();
+  const { quotas: counted, unread, gaps } = await countQuotas(api, { namespace, only, holders });
+
+  const place = { cluster: api.plane.name };
+  const quotas = counted.map((one) => quotaOf(place.cluster, one, holders));
+  const remarkOf = (gap: Gap): Remark => ({ ...remarkOn(place, gap.error), message: describeGap(gap) });
+  const isForbidden = ({ error }: Gap): boolean => hasCode(error, 403);
+  return {
+    quotas,
+    advice: quotas.flatMap((one) => adviceOn(api.plane, one)),
+    errors: [...unread, ...gaps].filter((gap) => !isForbidden(gap)).map(remarkOf),
+    warnings: unread.filter(isForbidden).map(remarkOf),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Api } from '../cluster/api.js';
+import { hasCode } from '../cluster/fault.js';
+import { formatKind, type GroupKind, sameKind } from '../cluster/names.js';
+import type { KubeObject } from '../cluster/objects.js';
+import type { Gap } from '../rules/recount/recount.js';
+
+export interface QuotaTerms {
+  /** Only the quotas that limit this namespace. */
+  readonly namespace?: string | undefined;
+  /** Only the quotas of this kind and name. */
+  readonly only?: (GroupKind & { readonly name: string }) | undefined;
+  /** Only the quotas with these UIDs. */
+  readonly uids?: ReadonlySet<string> | undefined;
+  /** Kinds that are not to be read. */
+  readonly skip?: readonly GroupKind[];
+  /** Whether to say who holds each resource. The figures alone cost less, and keep nothing of each object. */
+  readonly holders: boolean;
+}
+
+/** What was picked from a list, and why there may be more. */
+export interface Picked<T> {
+  readonly items: readonly T[];
+  readonly gap?: Gap;
+}
+
+/** The reads of one control plane's quotas. A kind that isn't served has no objects, and one that fails stops nothing. */
+export class QuotaReader {
+  /** The failed lists, for which quotas may be missing. */
+  readonly unread: Gap[] = [];
+  readonly #quotas = new Map<string, Promise<readonly KubeObject[]>>();
+
+  constructor(
+    readonly api: Api,
+    readonly terms: QuotaTerms,
+  ) {}
+
+  /** The quotas of a kind in the namespace, read once however many systems ask. */
+  quotas(kind: GroupKind): Promise<readonly KubeObject[]> {
+    const read = this.#quotas.get(formatKind(kind)) ?? this.#readQuotas(kind);
+    this.#quotas.set(formatKind(kind), read);
+    return read;
+  }
+
+  isWanted(kind: GroupKind, { metadata }: KubeObject): boolean {
+    const { only, uids } = this.terms;
+    return (!only || (sameKind(only, kind) && only.name === metadata.name)) && (uids?.has(metadata.uid) ?? true);
+  }
+
+  async pick<T>(
+    kind: GroupKind,
+    namespace: string | undefined,
+    pick: (object: KubeObject) => T | undefined,
+  ): Promise<Picked<T>> {
+    if (this.terms.skip?.some((skipped) => sameKind(skipped, kind)))
+      return { items: [], gap: { why: `${formatKind(kind)} is skipped` } };
+    try {
+      const resource = await this.api.resolve(kind);
+      return { items: resource ? await this.api.collect(resource, { namespace }, pick) : [] };
+    } catch (error) {
+      this.api.options.signal?.throwIfAborted();
+      return { items: [], gap: { why: `cannot list ${formatKind(kind)}`, kind, error } };
+    }
+  }
+
+  /** From all namespaces. For an identity that may not read them all, `items` are still those of the one asked about. */
+  async pickEverywhere<T>(
+    kind: GroupKind,
+    pick: (object: KubeObject) => T | undefined,
+  ): Promise<Picked<T> & { isLocal?: true }> {
+    const { namespace } = this.terms;
+    const all = await this.pick(kind, undefined, pick);
+    if (namespace === undefined || !hasCode(all.gap?.error, 403)) return all;
+    const local = await this.pick(kind, namespace, pick);
+    return local.gap ? local : { ...all, items: local.items, isLocal: true };
+  }
+
+  /** The quotas among what was picked. If the list failed, the report says so. */
+  quotasIn({ items, gap }: Picked<KubeObject>): readonly KubeObject[] {
+    if (gap?.error) this.unread.push(gap);
+    return items;
+  }
+
+  async #readQuotas(kind: GroupKind): Promise<readonly KubeObject[]> {
+    return this.quotasIn(await this.pick(kind, this.terms.namespace, (quota) => quota));
+  }
+}
