@@ -18,6 +18,7 @@ export function doctorCommand(): Command {
     .summary('Check the set-up, and say how to mend each failure')
     .option('--read-only', 'check only what a dry run needs')
     .option('--leader-elect', 'also check the Lease that watch --leader-elect needs')
+    .option('--notify', "send a test message to each of the config's notification targets")
     .addHelpText(
       'after',
       examples([
@@ -25,9 +26,9 @@ export function doctorCommand(): Command {
         ['Check a config before enforcing it', 'reclaim doctor --config reclaim.yaml'],
       ]),
     )
-    .action((flags: Flags & { readOnly?: boolean; leaderElect?: boolean }) =>
+    .action((flags: Flags & { readOnly?: boolean; leaderElect?: boolean; notify?: boolean }) =>
       inSession(flags, async ({ runtime, scope, signal }) => {
-        const duties = { readOnly: flags.readOnly ?? false, leaderElect: flags.leaderElect };
+        const duties = { readOnly: flags.readOnly ?? false, leaderElect: flags.leaderElect, sendsTest: flags.notify };
         const checks = await withProgress(() => examine(runtime, scope, duties, signal));
         const failures = checks.filter(({ status }) => status === 'fail').length;
         if (flags.output === 'json') printJson({ version: 1, ok: failures === 0, checks });

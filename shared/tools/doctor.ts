@@ -9,6 +9,7 @@ import { selectRules } from '../rules/registry.js';
 import { plural } from '../wording.js';
 import type { Diagnosis } from './diagnosis.js';
 import { examinePlane, fixFor } from './doctor-cluster.js';
+import { examineTargets } from './doctor-notify.js';
 import { type Duties, grantAdvice } from './doctor-permissions.js';
 
 /** A server's projects share their kinds and their roles, so a few speak for hundreds. */
@@ -18,7 +19,7 @@ const PLANES_PER_SERVER = 4;
 export async function examine(
   runtime: Runtime,
   scope: Scope,
-  duties: Duties,
+  duties: Duties & { readonly sendsTest?: boolean | undefined },
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const { config, fleet } = runtime;
@@ -28,9 +29,10 @@ export async function examine(
     all.slice(0, PLANES_PER_SERVER),
   );
 
-  const [inClusters, inTopics, inJournal] = await Promise.all([
+  const [inClusters, inTopics, inTargets, inJournal] = await Promise.all([
     Promise.all(sample.map((plane) => examinePlane(plane, config, rules, duties, signal))),
     examineTopics(runtime),
+    examineTargets(config.notify, duties.sendsTest ?? false, runtime.clock),
     duties.readOnly || config.journal?.file === undefined ? [] : examineJournal(config.journal.file),
   ]);
   signal.throwIfAborted();
@@ -51,6 +53,7 @@ export async function examine(
     }),
     ...inClusters.flat(),
     ...inTopics,
+    ...inTargets,
     ...inJournal,
   ];
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv4 } from 'node:net';
 import { messageOf } from '../../../errors.js';
 import { decodeText } from '../../../format/text.js';
+import { keepsSecrets } from '../../../format/url.js';
 import type { NotifyTarget } from './schema.js';
 
 /** Read for each message, as secrets rotate. Whoever has the URL can post, so no error repeats any part of it. */
@@ -12,8 +12,7 @@ export async function urlOf({ urlFile, urlEnv = '' }: NotifyTarget): Promise<URL
   if (/\s/.test(text) || !URL.canParse(text)) throw new Error(`${source} must hold one URL and nothing else`);
 
   const url = new URL(text);
-  if (url.protocol !== 'https:' && !(url.protocol === 'http:' && isLoopback(url.hostname)))
-    throw new Error(`the URL in ${source} must be https, or http on loopback`);
+  if (!keepsSecrets(url)) throw new Error(`the URL in ${source} must be https, or http on loopback`);
   if (url.username || url.password) throw new Error(`the URL in ${source} must not hold a user name or password`);
   return url;
 }
@@ -24,8 +23,4 @@ async function textOf(file: string): Promise<string> {
   } catch (error) {
     throw new Error(`cannot read the URL: ${messageOf(error)}`, { cause: error });
   }
-}
-
-function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '[::1]' || (isIPv4(host) && host.startsWith('127.'));
 }
