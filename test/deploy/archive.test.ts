@@ -52,7 +52,7 @@ describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the source that Terr
   // The steps of cmd/nodejs/npm and cmd/nodejs/functions_framework in GoogleCloudPlatform/buildpacks.
   it("builds by the buildpack's steps on Node.js 24, serves reconcile and releases a claim", async () => {
     const node = findTool('node24')!;
-    const { main, scripts, dependencies } = readJson(folder, 'package.json');
+    const { main, dependencies } = readJson(folder, 'package.json');
     const env = {
       // The developer's own environment, since npm needs its registry settings.
       ...process.env,
@@ -63,7 +63,7 @@ describeWith(['terraform', 'node24', 'cluster', 'pubsub'], 'the source that Terr
     };
     const inBuild = (program: string, ...args: string[]) => run(program, args, { cwd: folder, env });
     await inBuild('npm', 'ci', '--quiet', '--no-fund', '--no-audit');
-    await inBuild('npm', 'run', 'gcp-build' in scripts ? 'gcp-build' : 'build');
+    await inBuild('npm', 'run', 'gcp-build');
     await inBuild('npm', 'prune', '--production');
     await inBuild(node, '--check', main);
     // Otherwise the buildpack would bring a framework of its own, which knows none of the functions.
