@@ -6,6 +6,7 @@ export interface Flags {
   readonly preset?: string[];
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly allContexts?: boolean;
   readonly cluster?: string;
   readonly rule?: string[];
   readonly namespace?: string;

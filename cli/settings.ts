@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { loadKubeconfig } from '../shared/cluster/kubeconfig.js';
+import { contextNames, loadKubeconfig } from '../shared/cluster/kubeconfig.js';
 import type { ClusterConfig } from '../shared/config/clusters.js';
 import { defineConfig, loadConfig } from '../shared/config/load.js';
 import { DEFAULT_PRESETS, presetNames } from '../shared/config/presets.js';
@@ -60,14 +60,16 @@ export function selectedRules(
 }
 
 function clustersFrom(
-  { config, kubeconfig: path, context, cluster: pattern = '*' }: Flags,
+  { config, kubeconfig: path, context, allContexts, cluster: pattern = '*' }: Flags,
   configured: ClusterConfig[],
 ): ClusterConfig[] {
   if (configured.length === 0) {
-    const { context: name } = loadKubeconfig({ path, context });
+    const names = allContexts ? contextNames({ path }) : [loadKubeconfig({ path, context }).context];
+    if (names.length === 0) throw new ConfigError('--all-contexts: the kubeconfig has no contexts');
     const source = config === undefined ? undefined : { file: resolve(config) };
-    return [{ name, kubeconfig: { path, context: name }, source }];
+    return names.map((name) => ({ name, kubeconfig: { path, context: name }, source }));
   }
+  if (allContexts) throw new ConfigError('--all-contexts would have no effect, as the config names its own clusters');
   const matching = configured.filter(({ name }) => matchesGlob(pattern, name) || pattern.startsWith(`${name}/`));
   const chosen = matching.length ? matching : configured;
   // Someone who names a context believes that it is the one to be swept.

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { localActor } from '../../shared/actor.js';
 import type { Config } from '../../shared/config/schema.js';
@@ -6,10 +5,9 @@ import { Controller } from '../../shared/controller/controller.js';
 import { type ListenAddress, parseListenAddress } from '../../shared/controller/probes.js';
 import { ConfigError } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
-import type { Runtime } from '../../shared/reconcile/runtime.js';
-import { localSweep, sweepInDeployment, type SweepLine } from '../../shared/report/sinks/notifications/sweep-line.js';
 import { urlOf } from '../../shared/report/sinks/notifications/url.js';
 import { command, examples, type Flags, once } from '../flags.js';
+import { sweepLineFor } from '../notify.js';
 import { jsonLog, textLog } from '../render/log.js';
 import { inSession } from '../session.js';
 import { configFrom } from '../settings.js';
@@ -92,16 +90,6 @@ function watch(flags: WatchFlags): Promise<void> {
 /** A Pod's config file isn't on the machine of whoever reads a command in a message. */
 function forReadersElsewhere(config: Config): Config {
   return { ...config, clusters: config.clusters.map((cluster) => ({ ...cluster, source: undefined })) };
-}
-
-function sweepLineFor(flags: Flags, { config, fleet }: Runtime, deployment: string | undefined): SweepLine {
-  const own = [
-    ...(flags.preset ?? []).flatMap((preset) => ['--preset', preset]),
-    ...(flags.journal === undefined ? [] : ['--journal', resolve(flags.journal)]),
-  ];
-  const home = fleet.rootOf(config.clusters[0]?.name ?? '');
-  if (!deployment || !home) return localSweep(own);
-  return sweepInDeployment(deployment, home, [...(flags.config ? ['--config', resolve(flags.config)] : []), ...own]);
 }
 
 function interval(value: string, earlier: number | undefined): number {

@@ -10,13 +10,13 @@ import { PRODUCT } from '../../../version.js';
 import { hasVerdict, isErrorFree } from '../../coverage.js';
 import type { ScanReport } from '../../problem.js';
 import type { Report } from '../../report.js';
-import type { RunSummary, ScanSummary, Sink } from '../../sink.js';
+import type { RunSummary, Sink } from '../../sink.js';
 import { Channel } from './channel.js';
 import { newsOf } from './compose.js';
 import type { NotifyTarget } from './schema.js';
 import type { SweepLine } from './sweep-line.js';
 import { compare, decodeTold, encodeTold } from './told.js';
-import { findingsTopic, problemsTopic, type Topic } from './topics.js';
+import { findingsTopic, problemsTopic, type ScanExtent, type Topic } from './topics.js';
 
 export interface NotifierOptions {
   readonly targets: readonly NotifyTarget[];
@@ -47,7 +47,7 @@ export class Notifier implements Sink {
     this.#channels = options.targets.map((target) => new Channel(target, options.clock));
   }
 
-  async scanned(report: ScanReport, scan: ScanSummary): Promise<void> {
+  async scanned(report: ScanReport, scan: ScanExtent): Promise<void> {
     if (hasVerdict(report)) await this.#tellAll([problemsTopic(report, scan, this.options)]);
   }
 

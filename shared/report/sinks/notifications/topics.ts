@@ -1,10 +1,11 @@
 import { commandFor } from '../../../cluster/commands.js';
-import { formatKind, formatRef } from '../../../cluster/names.js';
+import { formatRef } from '../../../cluster/names.js';
 import type { ControlPlane } from '../../../cluster/plane.js';
 import { type Code, CODES } from '../../codes.js';
 import { notCoveredIn } from '../../coverage.js';
+import { cureCommand } from '../../cure-command.js';
 import type { Outcome } from '../../outcome.js';
-import type { Problem, ScanReport } from '../../problem.js';
+import type { ScanReport } from '../../problem.js';
 import type { Finding } from '../../report.js';
 import type { ScanSummary } from '../../sink.js';
 import type { Advice, Concern } from './news.js';
@@ -23,6 +24,8 @@ export interface Topic extends Situation {
   adviceOn(ids: readonly string[]): Advice;
 }
 
+export type ScanExtent = Omit<ScanSummary, 'seconds'>;
+
 /** More would not fit in a chat's code block. */
 const MOST_APPROVED = 100;
 const UNSETTLED: readonly Outcome[] = ['unknown', 'waiting', 'planned'];
@@ -31,7 +34,7 @@ const APPROVABLE: readonly (Code | undefined)[] = ['never-seen', 'memory-refused
 /** `rules` are those of the config, whose stale records a sweep where the sender runs can release. */
 export function problemsTopic(
   report: ScanReport,
-  { plane, namespace, skip = [] }: ScanSummary,
+  { plane, namespace, skip = [] }: ScanExtent,
   { rules, sweepLine }: { readonly rules: readonly string[]; readonly sweepLine: SweepLine },
 ): Topic {
   const problems = new Map(report.problems.map((problem) => [problem.id, problem]));
@@ -59,20 +62,12 @@ export function problemsTopic(
     adviceOn: (ids) => {
       const same = ids.flatMap((id) => problems.get(id) ?? []);
       const [first] = same;
-      if (first?.type !== 'stale-record' || !first.curable || !rules.includes(first.rule)) return cureOf(plane, same);
+      if (first?.type !== 'stale-record' || !first.curable || !rules.includes(first.rule))
+        return { fix: first?.fix ?? '', command: cureCommand(plane, same) ?? first?.command };
       const findings = same.flatMap((problem) => ('finding' in problem && problem.finding) || []);
       return approvalOf(findings, (only) => sweepLine(plane, first.rule, only));
     },
   };
-}
-
-/** Without `--apply`, `reclaim fix` only shows the cures. */
-function cureOf(plane: ControlPlane, [first, ...others]: readonly Problem[]): Advice {
-  if (!first?.curable) return { fix: first?.fix ?? '', command: first?.command };
-  const { object, fix } = first;
-  const target = others.length ? [] : [`${formatKind(object).toLowerCase()}/${object.name}`];
-  const namespace = others.every((other) => other.object.namespace === object.namespace) ? object.namespace : undefined;
-  return { fix, command: commandFor(plane, ['reclaim', 'fix', ...target], { namespace }) };
 }
 
 /** `findings` are those of this rule in this control plane. `isWhole` says that the sweep read all its records. */
