@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ConfigError } from '../shared/errors.js';
 import { parseRequest } from '../shared/queue/invocation.js';
-import { runLogged } from '../shared/queue/logged.js';
+import { runFor } from '../shared/queue/run.js';
 import { fanOut } from '../shared/queue/sweep.js';
 import { bearerToken, emailIn } from './bearer.js';
 import { serve } from './serve.js';
@@ -33,7 +33,7 @@ export const admin = serve(
     const scope = { cluster, rules: rule === undefined ? undefined : [rule], namespace, name, only };
     const report = async
       ? (await fanOut(invocation, scope, { apply, force })).report
-      : await runLogged(invocation, 'admin', [scope], { apply, force, all, buckets: true });
+      : (await runFor(invocation, 'admin', [scope], { apply, force, all, buckets: true })).report;
     const refused = apply && !invocation.enforce;
     return {
       status: 200,

@@ -7,7 +7,7 @@ import { decodeBytes } from '../shared/events/decode.js';
 import { route } from '../shared/events/route.js';
 import { isGlob } from '../shared/format/glob.js';
 import { forward } from '../shared/queue/forward.js';
-import { logRemarks } from '../shared/queue/logged.js';
+import { logRemarks } from '../shared/report/sinks/log.js';
 import { bearerToken } from './bearer.js';
 import { isSameToken } from './callers.js';
 import { serve } from './serve.js';

@@ -26,3 +26,10 @@ export function backoff(attempt: number, firstMs: number, mostMs: number): numbe
 export function within<T>(ms: number, work: Promise<T>): Promise<T> {
   return pTimeout(work, { milliseconds: ms, message: `no answer within ${formatDuration(ms)}` });
 }
+
+/** Gives up waiting for work that others share, once the signal fires. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  // Nobody may be left to hear how it ends.
+  work.catch(() => undefined);
+  return signal ? pTimeout(work, { milliseconds: Infinity, signal }) : work;
+}

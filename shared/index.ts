@@ -1,10 +1,10 @@
 import { localActor } from './actor.js';
 import type { Config } from './config/schema.js';
 import type { Report } from './report/report.js';
-import { run } from './reconcile/run.js';
+import { runWithBuckets } from './quota/buckets.js';
 import { createRuntime } from './reconcile/runtime.js';
 import type { Scope } from './reconcile/scope.js';
-import type { RunOptions } from './reconcile/task.js';
+import type { RunOptions } from './reconcile/request.js';
 
 export { defineConfig, loadConfig, parseConfig } from './config/load.js';
 export type { BucketUsage, Counts, Finding, Remark, Report } from './report/report.js';
@@ -26,13 +26,12 @@ export async function sweep(config: Config, options: SweepOptions = {}): Promise
   const { cluster, rules, namespace, name, only, apply, force, all, signal, onProgress } = options;
   const runtime = createRuntime(config);
   try {
-    return await run(runtime, [{ cluster, rules, namespace, name, only }], {
+    return await runWithBuckets(runtime, [{ cluster, rules, namespace, name, only }], {
       apply,
       force,
       all,
       signal,
       onProgress,
-      buckets: true,
       actor: localActor(),
     });
   } finally {

@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { localActor } from '../../shared/actor.js';
+import { withBuckets } from '../../shared/quota/buckets.js';
 import { run } from '../../shared/reconcile/run.js';
 import { runPlan } from '../../shared/tools/plan.js';
 import { command, examples, once, type Flags } from '../flags.js';
@@ -20,6 +21,12 @@ export function sweepCommand(): Command {
     .summary('Release the records whose owners are gone')
     .option('--name <name>', 'only holders of this name', once)
     .option('--plan <file>', "only what is planned or held in this dry run's JSON report; - for standard input", once)
+    .addOption(
+      new Option('--only <ids>', 'only the findings with these ids, which this approves; with commas')
+        .argParser((ids, earlier: string[] = []) => [...earlier, ...ids.split(',').filter(Boolean)])
+        .conflicts('plan'),
+    )
+    .option('--any-cluster', 'apply a plan or a suggested rule although it was made for another cluster')
     .addHelpText(
       'after',
       examples([
@@ -33,17 +40,19 @@ export function sweepCommand(): Command {
         ],
       ]),
     )
-    .action((flags: Flags & { name?: string; plan?: string }) =>
+    .action((flags: Flags & { name?: string; plan?: string; only?: string[]; anyCluster?: boolean }) =>
       inSession(flags, async ({ runtime, scope, signal }) => {
-        const { apply, force, all } = flags;
+        const { apply, force, all, anyCluster } = flags;
         const plan = flags.plan === undefined ? undefined : await readPlan(flags.plan, signal);
         // With no config, nothing else says which cluster the current context is.
         const where = scope.cluster ?? runtime.config.clusters.map(({ name }) => name).join(', ');
         note(`Sweeping ${where}${apply ? '' : ' (dry run)'}`);
-        const chosen = { ...scope, name: flags.name };
-        const report = await withProgress((onProgress) => {
-          const options = { apply, force, all, buckets: true, trigger: 'cli', actor: localActor(), signal, onProgress };
-          return plan ? runPlan(runtime, plan, chosen, options) : run(runtime, [chosen], options);
+        const chosen = { ...scope, name: flags.name, only: flags.only };
+        const { report } = await withProgress((onProgress) => {
+          const options = { apply, force, all, anyCluster, trigger: 'cli', actor: localActor(), signal, onProgress };
+          return withBuckets(runtime, options, async (options) => ({
+            report: await (plan ? runPlan(runtime, plan, chosen, options) : run(runtime, [chosen], options)),
+          }));
         });
         return printReport(report, flags, { runtime });
       }),

@@ -1,4 +1,5 @@
 import type { Runtime } from '../../shared/reconcile/runtime.js';
+import type { Code } from '../../shared/report/codes.js';
 import { countOf, type Report } from '../../shared/report/report.js';
 import { isTrouble, type Outcome, OUTCOMES } from '../../shared/report/outcome.js';
 import { describeFreed } from '../../shared/rules/holds.js';
@@ -16,6 +17,16 @@ export interface Context {
   /** A line about the command's input. */
   readonly preface?: string;
 }
+
+const TO_APPROVE = 'To approve, save a dry run with -o json > plan.json, and run again with --plan plan.json --apply.';
+
+const ADVICE: Partial<Record<Code, string>> = {
+  brake: 'The brake holds. If these records really are dead, add --force.',
+  unproven: 'A rule is held until it is seen to be right, as a wrong field makes every owner look gone.',
+  'never-seen': `What was never seen in use is held. ${TO_APPROVE}`,
+  'absence-unconfirmed':
+    'A later run releases what is waiting, if its owners stay missing. An approved plan does so at once.',
+};
 
 export function styleOf(outcome: Outcome): Style {
   if (isTrouble(outcome)) return 'red';
@@ -48,18 +59,17 @@ export function renderSummary(report: Report, flags: Flags, { runtime, words, pr
     );
   if (counts.checked === 0 && errors.length === 0 && foundNoSystem(report, runtime?.config.rules ?? []))
     lines.push('To look for stuck namespaces, finalizers and dangling owners instead, run reclaim scan.');
-  if (counts.planned) {
-    lines.push(
-      flags.apply
-        ? 'What is planned was not written, because of mode: dry-run.'
-        : 'This was a dry run. Add --apply to carry it out.',
-    );
+  const unapproved = report.findings.filter(({ needsApproval }) => needsApproval).length;
+  if (counts.planned && flags.apply) lines.push('What is planned was not written, because of mode: dry-run.');
+  else if (counts.planned) {
+    lines.push(`This was a dry run. Add --apply to carry ${unapproved ? 'out what needs no approval' : 'it out'}.`);
+    if (unapproved)
+      lines.push(
+        `${plural(unapproved, 'needs', 'need')} approval, as never seen in use or not yet missing for long. ${TO_APPROVE}`,
+      );
   }
-  const held = report.findings.filter(({ outcome }) => outcome === 'held');
-  const braked = held.filter(({ code }) => code === 'brake');
-  if (braked.length) lines.push('The brake holds. If these records really are dead, add --force.');
-  if (held.length > braked.length)
-    lines.push('A rule is held until it is seen to be right, as a wrong field makes every owner look gone.');
+  const codes = new Set(report.findings.map(({ code }) => code));
+  lines.push(...Object.entries(ADVICE).flatMap(([code, advice]) => (codes.has(code as Code) ? advice : [])));
   if (runtime) lines.push(...undoHint(report, flags, runtime).map((line) => paint(line, 'dim')));
   return lines;
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../shared/report/report.js';
 import { valueAt } from '../../shared/format/path.js';
 import { parseQuantity } from '../../shared/format/quantity.js';
-import type { Figures } from '../../shared/rules/correction/compare.js';
+import type { Figures } from '../../shared/report/total.js';
 import { plural } from '../../shared/wording.js';
 import { type Cell, table } from './table.js';
 import { paint } from './terminal.js';

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../clock.js';
 import { isObject } from '../format/json.js';
 import type { Request } from './connection.js';
 import { groupPath, type Served } from './discovery.js';
@@ -33,10 +34,12 @@ export interface Page {
 export interface ApiOptions {
   /** False in a dry run, where a write would be a bug and is refused here whatever the caller meant. */
   readonly writable: boolean;
-  /** Ends reads early. A write that has begun is always seen through. */
+  /** Ends reads early. */
   readonly signal?: AbortSignal | undefined;
-  /** Awaited just before each try of a write. It withdraws the write by throwing. */
-  readonly check?: (() => Promise<void>) | undefined;
+  /** Ends writes early, which leaves their outcome unknown. Without it, a write that has begun is seen through. */
+  readonly cutOff?: AbortSignal | undefined;
+  /** For a caller that must check something before each try of a write: see `Request.once`. */
+  readonly once?: Request['once'];
 }
 
 interface List {
@@ -77,22 +80,23 @@ export class Api {
   }
 
   find(group: string, matches: (resource: Resource) => boolean, missAgeMs = 0): Promise<Resource | undefined> {
-    return this.plane.discovery.find(group, matches, this.#startedAt - missAgeMs);
+    return this.#shared(this.plane.discovery.find(group, matches, this.#startedAt - missAgeMs));
   }
 
   /** As `resolve`, for a kind that may stand for every kind of its group. */
   async resolveAll(kind: GroupKind, missAgeMs = 0): Promise<Resource[]> {
-    if (kind.kind === EVERY_KIND) return this.plane.discovery.storedIn(kind.group, this.#startedAt - missAgeMs);
+    if (kind.kind === EVERY_KIND)
+      return this.#shared(this.plane.discovery.storedIn(kind.group, this.#startedAt - missAgeMs));
     const resource = await this.resolve(kind, missAgeMs);
     return resource ? [resource] : [];
   }
 
   groups(): Promise<string[]> {
-    return this.plane.discovery.groups(this.#startedAt);
+    return this.#shared(this.plane.discovery.groups(this.#startedAt));
   }
 
   served(): Promise<Served> {
-    return this.plane.discovery.all(this.#startedAt);
+    return this.#shared(this.plane.discovery.all(this.#startedAt));
   }
 
   async require(kind: GroupKind): Promise<Resource> {
@@ -245,12 +249,16 @@ export class Api {
 
   #write<T>(request: Request, isExpected: (body: unknown) => body is T): Promise<T> {
     if (!this.options.writable) throw new Error(`a dry run tried to ${request.method} ${request.path}`);
-    const { signal: stop, check } = this.options;
-    return this.plane.connection.send({ ...request, share: this.plane.share, stop, check }, isExpected);
+    const { cutOff: signal, once } = this.options;
+    return this.plane.connection.send({ ...request, share: this.plane.share, signal, once }, isExpected);
   }
 
   #send<T>(request: Request, isExpected: (body: unknown) => body is T): Promise<T> {
     return this.plane.connection.send({ ...request, share: this.plane.share, signal: this.options.signal }, isExpected);
+  }
+
+  #shared<T>(read: Promise<T>): Promise<T> {
+    return unlessAborted(read, this.options.signal);
   }
 
   #lost(error: unknown): unknown {

@@ -21,10 +21,8 @@ export interface Request {
   readonly body?: unknown;
   readonly accept?: string | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** For a write, which is never cut off. Once this has fired, the write is not sent or repeated if it is long overdue. */
-  readonly stop?: AbortSignal | undefined;
-  /** For a write. It is awaited before each try, and withdraws the write by throwing. */
-  readonly check?: (() => Promise<void>) | undefined;
+  /** The caller does the retrying. If the request's turn comes after `notAfter`, it throws `Overdue` and isn't sent. */
+  readonly once?: { readonly notAfter: number } | undefined;
   /** A reply that is longer once unpacked is given up. Default: `LIMITS.replyBytes`. */
   readonly mostBytes?: number;
   /** Is told the unpacked length of the reply. */
@@ -45,10 +43,19 @@ export interface ConnectionOptions {
 export type Transport = Pick<Connection, 'options' | 'now' | 'as' | 'send' | 'stream' | 'reserve' | 'close'>;
 
 const TRIES = 4;
-/** A write that has waited this long for its turn is checked again. Not for ever, or on a slow server none would be sent. */
-const RECHECK = { afterMs: 400, times: 3 };
 const LONGEST_RETRY_AFTER_MS = 30_000;
 const TLS_ERROR = /CERT|SSL|TLS|SIGNATURE|EPROTO/;
+
+/** A request that waited too long for its turn. */
+export class Overdue extends Error {}
+
+/** Whether to try again after this fault: how long to wait, and which try that is. */
+export function retryDelay(fault: Fault, tries: number): { ms: number; tries: number } | undefined {
+  // What is slow gets half the tries.
+  const spent = fault.slow ? tries + 1 : tries;
+  const ms = (fault.retryAfterMs ?? 0) + backoff(spent, 50, 2000);
+  return fault.transient && spent < TRIES && ms <= LONGEST_RETRY_AFTER_MS + 2000 ? { ms, tries: spent + 1 } : undefined;
+}
 
 /** Requests to one API server: kept alive, bounded in number and in time, and retried while the fault may pass. */
 export class Connection {
@@ -89,22 +96,13 @@ export class Connection {
     const { clock } = this.options;
     let uncertain = false;
     let renewed = false;
-    let last: Fault | undefined;
-    const due = clock.now();
-    const exchange = (route: Route): Promise<T> => {
-      // A queue behind writes that hang would use up the time that is left for verifying the earlier ones.
-      if (request.stop?.aborted && clock.now() - due > this.options.timeoutMs / 2) throw last ?? request.stop.reason;
-      return this.#exchange(route, request, isExpected);
-    };
-    for (let tries = 1; ; tries++) {
+    for (let tries = 1; ;) {
       const route = this.#access.route();
       try {
         const resolved = await route;
-        return await this.#inTurn(request, () => exchange(resolved));
+        return await this.#inTurn(request, () => this.#exchange(resolved, request, isExpected));
       } catch (error) {
-        // A write that is withdrawn after a lost reply may have happened all the same.
-        if (!(error instanceof Fault) || error === last) throw uncertain && request.check && last ? last : error;
-        last = error;
+        if (!(error instanceof Fault)) throw error;
         uncertain ||= error.code === undefined || error.code < 400 || error.code >= 500 || error.code === 408;
         error.uncertain = uncertain;
         if (error.code === 401 && !renewed) {
@@ -112,13 +110,11 @@ export class Connection {
           this.#access.reject(route);
           continue;
         }
-        if (error.slow) {
-          tries++; // It gets half the tries.
-          request = { ...request, ...request.lighter?.() };
-        }
-        const wait = (error.retryAfterMs ?? 0) + backoff(tries, 50, 2000);
-        if (!error.transient || tries >= TRIES || wait > LONGEST_RETRY_AFTER_MS + 2000) throw error;
-        await clock.sleep(wait, request.signal);
+        const retry = request.once ? undefined : retryDelay(error, tries);
+        if (!retry) throw error;
+        if (error.slow) request = { ...request, ...request.lighter?.() };
+        tries = retry.tries;
+        await clock.sleep(retry.ms, request.signal);
       }
     }
   }
@@ -145,17 +141,10 @@ export class Connection {
     this.#access.close();
   }
 
-  async #inTurn<T>({ check, share }: Request, work: () => Promise<T>): Promise<T> {
-    const { clock } = this.options;
-    for (let checks = 1; ; checks++) {
-      await check?.();
-      const checkedAt = clock.now();
-      const isOverdue = (): boolean =>
-        check !== undefined && checks <= RECHECK.times && clock.now() - checkedAt > RECHECK.afterMs;
-      const turn = (): Promise<[T] | undefined> => this.#limit(async () => (isOverdue() ? undefined : [await work()]));
-      const done = await (share ? share(turn) : turn());
-      if (done) return done[0];
-    }
+  #inTurn<T>({ once, share }: Request, work: () => Promise<T>): Promise<T> {
+    const turn = (): Promise<T> =>
+      this.#limit(() => (once && this.options.clock.now() > once.notAfter ? Promise.reject(new Overdue()) : work()));
+    return share ? share(turn) : turn();
   }
 
   async #exchange<T>(route: Route, request: Request, isExpected: (body: unknown) => body is T): Promise<T> {
@@ -176,7 +165,8 @@ export class Connection {
       receivedAt = this.options.clock.now();
       body = tryParseJson(await readBody(response, request));
     } catch (error) {
-      request.signal?.throwIfAborted();
+      // A write that was cut off may have taken effect, which only a fault can say.
+      if (request.method === 'GET') request.signal?.throwIfAborted();
       const cause = timedOut ? `no answer within ${formatDuration(timeoutMs)}` : messageOf(error);
       const tooLong = error instanceof RangeError;
       const transient = !tooLong && !TLS_ERROR.test((error as NodeJS.ErrnoException).code ?? '');

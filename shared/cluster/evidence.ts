@@ -2,8 +2,9 @@ import { messageOf } from '../errors.js';
 import { areMetadata, withOnly } from '../cel/fields.js';
 import type { Path } from '../format/path.js';
 import { groupBy } from '../group-by.js';
-import { type Api, METADATA_PAGE_SIZE, PAGE_SIZE, relisting } from './api.js';
-import { hasCode, isTransient } from './fault.js';
+import type { Api } from './api.js';
+import { isTransient } from './fault.js';
+import { FEW_GETS, listIfCheaper } from './get-or-list.js';
 import {
   formatKind,
   formatRef,
@@ -41,17 +42,13 @@ interface View extends Resource {
   readonly fields: readonly Path[];
 }
 
-interface Listed {
+interface Presences {
   readonly found: ReadonlyMap<string, Presence>;
   readonly version: string | undefined;
 }
 
 type Reading = (owner: ObjectRef) => Sighting;
 
-/** Up to this many owners are read one by one. For more, a list is cheaper. */
-const MOST_GETS = 3;
-/** A GET costs the server about as much as this many objects in a list. A list that is longer still is given up. */
-const OBJECTS_PER_GET = 30;
 /** Owners in up to this many namespaces are read in each, which leaves out the objects of all the others. */
 const MOST_NAMESPACES = 4;
 
@@ -134,53 +131,44 @@ export class Evidence {
 
   async #readIn(namespace: string | undefined, resource: View, wanted: readonly ObjectRef[]): Promise<Reading> {
     const keys = new Set(wanted.map(qualifiedName));
-    const listed = wanted.length > MOST_GETS ? await this.#list(resource, { namespace, keys }) : undefined;
+    const listed = await this.#list(resource, { namespace, keys });
     const kind = formatKind(resource);
     this.versions.set(kind, this.versions.has(kind) ? undefined : listed?.version);
     if (!listed) return this.#getEach(resource, wanted);
     const { found } = listed;
 
-    // A gateway or a cache can answer with a list that is well formed and wrong, so some of what it lacks is read by name.
     const missing = wanted.filter((owner) => !found.has(qualifiedName(owner)) && couldExist(owner));
-    const sample = spread(missing, found.size ? 1 : MOST_GETS);
-    const doubts = sample.map(await this.#getEach(resource, sample));
-    const unanswered = doubts.find((sighting) => sighting.state === 'unknown');
-    const byName = doubts.some(({ state }) => state === 'present') ? await this.#getEach(resource, missing) : undefined;
+    const confirmed = await this.#confirm(resource, missing, found.size ? 1 : FEW_GETS);
     return (owner) => {
       const presence = found.get(qualifiedName(owner));
-      if (presence ?? !couldExist(owner)) return seen(owner, presence);
-      return byName?.(owner) ?? (unanswered ? { ...unanswered, owner } : seen(owner, undefined));
+      return (presence ?? !couldExist(owner)) ? seen(owner, presence) : confirmed(owner);
     };
+  }
+
+  /** A gateway or a cache can answer with a list that is well formed and wrong, so some of what it lacks is read by name. */
+  async #confirm(resource: View, missing: readonly ObjectRef[], samples: number): Promise<Reading> {
+    const ask = async (some: ObjectRef[]): Promise<Sighting[]> => some.map(await this.#getEach(resource, some));
+    const isPassing = (sighting: Sighting): boolean => sighting.state === 'unknown' && sighting.transient;
+    const answers = await ask(spread(missing, samples));
+    if (answers.every(({ state }) => state === 'absent')) return (owner) => seen(owner, undefined);
+    // One owner's fault says nothing of the others, so each is asked for. A server that answers for none is spared that.
+    const isDown = answers.every(isPassing) && (await ask(spread(missing.toReversed(), FEW_GETS))).every(isPassing);
+    if (!isDown) return this.#getEach(resource, missing);
+    const why = `a list lacks it, and the server answers for no ${resource.kind} by name`;
+    return (owner) => unknown(owner, `cannot read ${resource.kind}: ${why}`, true);
   }
 
   /** With `keys`, only those are kept. Undefined if reading by name is the cheaper way, or the only one allowed. */
   async #list(
     resource: View,
     { namespace, keys }: { namespace?: string | undefined; keys?: ReadonlySet<string> },
-  ): Promise<Listed | undefined> {
-    const most = (keys?.size ?? Infinity) * OBJECTS_PER_GET;
-    const metadataOnly = areMetadata(resource.fields);
-    const query = { namespace, metadataOnly, pageSize: Math.min(most, metadataOnly ? METADATA_PAGE_SIZE : PAGE_SIZE) };
-    try {
-      return await relisting(async () => {
-        const found = new Map<string, Presence>();
-        let read = 0;
-        let version: string | undefined;
-        for await (const { items, remaining, resourceVersion } of this.api.pages(resource, query)) {
-          version ??= resourceVersion || undefined;
-          read += items.length;
-          if (remaining && read + remaining > most) return undefined;
-          for (const object of items) {
-            const key = qualifiedName(object.metadata);
-            if (keys?.has(key) ?? true) found.set(key, presenceOf(object, resource));
-          }
-        }
-        return { found, version };
-      });
-    } catch (error) {
-      if (hasCode(error, 403)) return undefined;
-      throw error;
-    }
+  ): Promise<Presences | undefined> {
+    const query = { namespace, metadataOnly: areMetadata(resource.fields), gets: keys?.size ?? Infinity };
+    const listed = await listIfCheaper(this.api, resource, query, (object) => {
+      const key = qualifiedName(object.metadata);
+      return (keys?.has(key) ?? true) ? ([key, presenceOf(object, resource)] as const) : undefined;
+    });
+    return listed && { found: new Map(listed.picked), version: listed.version };
   }
 
   async #getEach(resource: View, wanted: readonly ObjectRef[]): Promise<Reading> {

@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { messageOf } from '../errors.js';
 import { isObject } from '../format/json.js';
 import { valueAt } from '../format/path.js';
 import type { Resource } from './objects.js';
@@ -62,6 +63,11 @@ export class Fault extends Error {
 
 export function isTransient(error: unknown): boolean {
   return error instanceof Fault && error.transient;
+}
+
+/** The same fault, with what it kept us from doing. */
+export function explained(what: string, error: unknown): Fault {
+  return new Fault(`${what}: ${messageOf(error)}`, { transient: isTransient(error) });
 }
 
 export function hasCode(error: unknown, ...codes: number[]): error is Fault {

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../clock.js';
 import type { Api } from './api.js';
 import { NAMESPACES } from './pauses.js';
 import type { ControlPlane } from './plane.js';
@@ -16,12 +17,12 @@ export function clusterIdOf(api: Api): Promise<string> {
   const { plane } = api;
   const now = plane.connection.options.clock.now();
   const recent = known.get(plane);
-  if (recent && Math.abs(now - recent.at) < TRUST_MS) return recent.id;
+  if (recent && Math.abs(now - recent.at) < TRUST_MS) return unlessAborted(recent.id, api.options.signal);
   // Other runs wait for the same read, so no one run's signal may end it.
   const id = readId(api.with({ signal: undefined }));
   known.set(plane, { at: now, id });
   id.catch(() => known.delete(plane));
-  return id;
+  return unlessAborted(id, api.options.signal);
 }
 
 async function readId(api: Api): Promise<string> {

@@ -10,6 +10,8 @@ const GATHER_GAPS_MS = 1000;
 /** The sweeps that make up for what a watch doesn't hear. */
 export class WatchSweeps {
   readonly #gaps = new Set<string>();
+  /** When each of the sweeps that are under way at their interval began. */
+  readonly turns = new Map<string, number>();
   readonly #running = new Set<Promise<unknown>>();
 
   constructor(
@@ -35,16 +37,18 @@ export class WatchSweeps {
     void sweep.finally(() => this.#running.delete(sweep));
   }
 
-  /** Sweeps the whole scope now and at this interval, until the signal fires. A long sweep puts off the next. */
-  async every(intervalMs: number): Promise<void> {
+  /** Sweeps one configured cluster now and at this interval, until the signal fires. A long sweep puts off the next. */
+  async every(intervalMs: number, server: string): Promise<void> {
     const { runtime, signal } = this.invocation;
     while (!signal.aborted) {
       const started = runtime.clock.now();
+      this.turns.set(server, started);
       // As under Scheduler, one control plane's fault waits for the next turn.
-      await this.troubles.persist(undefined, async () => {
-        const { status } = await sweepFleet(this.invocation, this.scope);
+      await this.troubles.persist(server, async () => {
+        const { status } = await sweepFleet(this.invocation, { ...this.scope, server });
         if (status !== 200 && !signal.aborted) throw new Error('the sweep did not go through');
       });
+      this.turns.delete(server);
       const elapsedMs = Math.max(0, runtime.clock.now() - started);
       await runtime.clock.sleep(Math.max(0, intervalMs - elapsedMs), signal);
     }

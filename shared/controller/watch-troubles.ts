@@ -12,17 +12,16 @@ export class Troubles extends Map<string, Remark> {
   }
 
   /** Tries the work a few times, and says whether it got done. */
-  async persist(cluster: string | undefined, work: () => Promise<unknown>): Promise<boolean> {
+  async persist(cluster: string, work: () => Promise<unknown>): Promise<boolean> {
     const { runtime, signal, log } = this.invocation;
-    const key = cluster ?? '*';
     for (let tries = 1; ; tries++) {
       try {
         await work();
-        this.delete(key);
+        this.delete(cluster);
         return true;
       } catch (error) {
         log('ERROR', messageOf(error), { event: 'error', cluster });
-        this.set(key, { cluster, message: messageOf(error) });
+        this.set(cluster, { cluster, message: messageOf(error) });
         if (tries === TRIES || signal.aborted) return false;
         await runtime.clock.sleep(backoff(tries, 500, 30_000), signal);
       }

@@ -2,17 +2,19 @@ import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
-import { type Change, follow } from '../cluster/watch.js';
+import { follow, type WatchEvent } from '../cluster/watch.js';
 import { mayConcern } from '../reconcile/hints.js';
-import { makeReport, type Remark, type Report } from '../report/report.js';
+import { makeReport, metTransientFault, type Remark, type Report } from '../report/report.js';
 import type { Scope } from '../reconcile/scope.js';
 import { planWork } from '../reconcile/work.js';
 import { messageOf } from '../errors.js';
 import { mergeScopes } from '../events/route.js';
 import { watchHint } from '../events/watch.js';
-import { eventsIn, forward } from '../queue/forward.js';
+import type { OwnMessage } from '../events/messages.js';
+import { consume } from '../queue/consume.js';
+import { forward } from '../queue/forward.js';
+import { MemoryQueue } from '../queue/in-memory.js';
 import type { Invocation } from '../queue/invocation.js';
-import { WatchEvents } from './watch-events.js';
 import { WatchSweeps } from './watch-sweeps.js';
 import { type Target, targetsIn } from './watch-targets.js';
 import { Troubles } from './watch-troubles.js';
@@ -24,6 +26,7 @@ export interface WatchReport extends Report {
 }
 
 interface Stream {
+  readonly server: string;
   readonly plane: string;
   readonly stop: AbortController;
   /** It has opened, or has failed to. */
@@ -36,58 +39,81 @@ export class Watcher {
   readonly #streams = new Map<string, Stream>();
   readonly #troubles: Troubles;
   readonly #sweeps: WatchSweeps;
-  readonly #events: WatchEvents;
-  #surveyErrors: readonly Remark[] = [];
+  /** Without Pub/Sub, events and their rechecks stay in this process. */
+  readonly #queue: MemoryQueue | undefined;
+  readonly #surveyErrors = new Map<string, readonly Remark[]>();
+  private readonly invocation: Invocation;
   #published = 0;
 
   constructor(
-    private readonly invocation: Invocation,
+    invocation: Invocation,
     private readonly scope: Pick<Scope, 'cluster' | 'rules' | 'namespace'>,
   ) {
+    const { runtime, signal } = invocation;
+    this.#queue = runtime.config.pubsub ? undefined : new MemoryQueue((it) => this.#deliver(it), runtime.clock, signal);
+    this.invocation = { ...invocation, queue: this.#queue, within: { rules: scope.rules, namespace: scope.namespace } };
     this.#troubles = new Troubles(invocation);
     this.#sweeps = new WatchSweeps(invocation, scope, this.#troubles);
-    this.#events = new WatchEvents(invocation, scope, this.#troubles, this.#sweeps);
+  }
+
+  /** The events that are under way, or wait for a recheck. */
+  get queueDepth(): number {
+    return this.#queue?.depth ?? 0;
+  }
+
+  /** When the oldest of the sweeps that are under way began. */
+  get busySince(): number | undefined {
+    return this.#sweeps.turns.size ? Math.min(...this.#sweeps.turns.values()) : undefined;
   }
 
   async run(sweepEveryMs?: number): Promise<WatchReport> {
     const { runtime, signal, enforce } = this.invocation;
-    const { clock, config } = runtime;
     setMaxListeners(0, signal);
-    let sweeping: Promise<void> | undefined;
-    for (let first = true; !signal.aborted; first = false) {
-      const busyMs = await this.#survey(first);
-      if (sweepEveryMs !== undefined) sweeping ??= this.#sweepEvery(sweepEveryMs);
-      // Finding computed kinds means reading every holder, which must stay a small part of what a large fleet serves.
-      await clock.sleep(Math.max(config.watch.rediscover, 10 * busyMs), signal);
-    }
+    await Promise.all(runtime.fleet.serversFor(this.scope.cluster).map((server) => this.#loop(server, sweepEveryMs)));
 
     const streams = [...this.#streams.values()];
     for (const { stop } of streams) stop.abort();
     await Promise.all(streams.map(({ done }) => done));
-    await this.#events.finished();
-    await Promise.all([sweeping, this.#sweeps.finished()]);
-    const errors = [...this.#surveyErrors, ...this.#troubles.values()];
+    await this.#queue?.drained();
+    await this.#sweeps.finished();
+    const errors = [...[...this.#surveyErrors.values()].flat(), ...this.#troubles.values()];
     return { ...makeReport({ dryRun: !enforce, errors }), streams: streams.length, published: this.#published };
   }
 
-  /** The streams come first, or a deletion between the first sweep and their opening would be seen by neither. */
-  async #sweepEvery(intervalMs: number): Promise<void> {
-    await Promise.all(Array.from(this.#streams.values(), ({ tried }) => tried));
-    await this.#sweeps.every(intervalMs);
+  /** Each configured cluster has its own, so that a silent one delays no other. */
+  async #loop(server: string, sweepEveryMs: number | undefined): Promise<void> {
+    const { runtime, signal } = this.invocation;
+    let sweeping: Promise<void> | undefined;
+    for (let first = true; !signal.aborted; first = false) {
+      const busyMs = await this.#survey(server, first);
+      // The streams come first, or a deletion between the first sweep and their opening would be seen by neither.
+      if (sweepEveryMs !== undefined)
+        sweeping ??= Promise.all(this.#streamsOf(server).map(({ tried }) => tried)).then(() =>
+          this.#sweeps.every(sweepEveryMs, server),
+        );
+      // Finding computed kinds means reading every holder, which must stay a small part of what a large fleet serves.
+      await runtime.clock.sleep(Math.max(runtime.config.watch.rediscover, 10 * busyMs), signal);
+    }
+    await sweeping;
+  }
+
+  #streamsOf(server: string): Stream[] {
+    return [...this.#streams.values()].filter((stream) => stream.server === server);
   }
 
   /**
    * Opens streams for kinds and projects that have appeared, and closes those of projects that have gone. Returns how
    * long the control planes that answered took, so that one which hangs doesn't put off the next survey of the rest.
    */
-  async #survey(first: boolean): Promise<number> {
+  async #survey(server: string, first: boolean): Promise<number> {
     const { runtime, signal, log } = this.invocation;
     const { maxStreams } = runtime.config.watch;
     const started = runtime.clock.now();
-    const planned = await planWork(runtime, this.scope, signal);
+    const planned = await planWork(runtime, { ...this.scope, server }, signal);
     const [work, errors] = [planned.work, [...planned.errors]];
     const planes = new Set(work.map(({ plane }) => plane.name));
-    if (errors.length === 0) for (const { plane, stop } of this.#streams.values()) if (!planes.has(plane)) stop.abort();
+    if (errors.length === 0)
+      for (const { plane, stop } of this.#streamsOf(server)) if (!planes.has(plane)) stop.abort();
 
     let refused = 0;
     let busyMs = 0;
@@ -98,7 +124,7 @@ export class Watcher {
       for (const target of found.targets) {
         if (this.#streams.has(target.key) || signal.aborted) continue;
         if (this.#streams.size >= maxStreams) refused++;
-        else this.#open(target, !first);
+        else this.#open(server, target, !first);
       }
       if (!errors.some(({ cluster, retryable }) => retryable && cluster === plane.name))
         busyMs = runtime.clock.now() - started;
@@ -108,14 +134,17 @@ export class Watcher {
       errors.push({
         message: `${refused} more streams are needed than watch.maxStreams (${maxStreams}); their kinds are left to the sweep`,
       });
-    if (first && this.#streams.size + errors.length === 0)
-      log('NOTICE', 'nothing to watch yet: no record or policy names an owner kind that is served', { event: 'watch' });
-    this.#surveyErrors = errors;
+    if (first && this.#streamsOf(server).length + errors.length === 0)
+      log('NOTICE', 'nothing to watch yet: no record or policy names an owner kind that is served', {
+        event: 'watch',
+        cluster: server,
+      });
+    this.#surveyErrors.set(server, errors);
     for (const { message, cluster, rule } of errors) log('ERROR', message, { event: 'error', cluster, rule });
     return busyMs;
   }
 
-  #open(target: Target, late: boolean): void {
+  #open(server: string, target: Target, late: boolean): void {
     const stop = new AbortController();
     let onTried = (): void => undefined;
     const tried = new Promise<void>((resolve) => (onTried = resolve));
@@ -123,7 +152,7 @@ export class Watcher {
       this.#streams.delete(target.key);
       onTried();
     });
-    this.#streams.set(target.key, { plane: target.plane.name, stop, tried, done });
+    this.#streams.set(target.key, { server, plane: target.plane.name, stop, tried, done });
   }
 
   async #follow(target: Target, late: boolean, signal: AbortSignal, onTried: () => void): Promise<void> {
@@ -133,11 +162,11 @@ export class Watcher {
     const api = new Api(plane, { writable: false, signal });
     let opened = false;
 
-    for await (const progress of follow(api, resource, runtime.config.watch.idleTimeout, signal)) {
-      if (progress.is === 'changes') await this.#send(target, progress.changes);
-      else if (progress.is === 'gap') this.#sweeps.afterGap(plane.name);
-      else if (progress.is === 'down') {
-        const message = `cannot watch ${fields.kind}: ${messageOf(progress.error)}`;
+    for await (const news of follow(api, resource, { idleMs: runtime.config.watch.idleTimeout, signal })) {
+      if (news.is === 'changes') await this.#send(target, news.changes);
+      else if (news.is === 'gap') this.#sweeps.afterGap(plane.name);
+      else if (news.is === 'down') {
+        const message = `cannot watch ${fields.kind}: ${messageOf(news.error)}`;
         if (!this.#troubles.has(key)) log('WARNING', message, fields);
         this.#troubles.set(key, { cluster: plane.name, message });
       } else {
@@ -151,20 +180,35 @@ export class Watcher {
     if (!this.invocation.signal.aborted) this.#troubles.delete(key);
   }
 
-  async #send(target: Target, changes: readonly Change[]): Promise<void> {
+  async #send(target: Target, changes: readonly WatchEvent[]): Promise<void> {
     const { plane, resource, rules } = target;
     const hints = changes
-      .map(({ type, metadata }) => watchHint(type, resource, metadata))
+      .map(({ type, object }) => watchHint(type, resource, object.metadata))
       .filter((hint) => rules.some((rule) => mayConcern(rule, hint)));
     if (hints.length === 0) return;
-    const events = eventsIn(mergeScopes([{ cluster: plane.name, hints }]));
-    if (this.invocation.runtime.config.pubsub) {
-      const sent = await this.#troubles.persist(plane.name, () => forward(this.invocation, events));
-      if (!sent) {
-        this.#sweeps.afterGap(plane.name);
-        return;
-      }
-    } else await this.#events.take(events);
-    this.#published += events.length;
+    const scopes = mergeScopes([{ cluster: plane.name, hints }]);
+    const send = (): Promise<unknown> => forward(this.invocation, scopes).then((sent) => (this.#published += sent));
+    const isSent = this.#queue ? await send().then(() => true) : await this.#troubles.persist(plane.name, send);
+    if (!isSent) this.#sweeps.afterGap(plane.name);
+  }
+
+  /** Does for the queue in memory what the `reconcile` function does for Pub/Sub. */
+  async #deliver(message: OwnMessage): Promise<boolean> {
+    const cluster = 'scopes' in message ? message.scopes[0]?.cluster : undefined;
+    try {
+      const { status, report } = await consume(this.invocation, message);
+      const isFaulted = metTransientFault(report);
+      if (isFaulted) this.#troubles.set(cluster ?? '', { cluster, message: 'an event met a transient fault' });
+      else this.#troubles.delete(cluster ?? '');
+      // A recheck that is given up, or an event that couldn't be handed to one.
+      const isDropped = message.type === 'recheck' ? status === 200 && isFaulted : status !== 200;
+      if (cluster && isDropped) this.#sweeps.afterGap(cluster);
+      return status === 200;
+    } catch (error) {
+      this.invocation.log('ERROR', messageOf(error), { event: 'error', cluster });
+      this.#troubles.set(cluster ?? '', { cluster, message: messageOf(error) });
+      if (cluster) this.#sweeps.afterGap(cluster);
+      return true;
+    }
   }
 }

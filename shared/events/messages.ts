@@ -25,16 +25,14 @@ const scopes = z.array(hinted).max(LIMITS.eventsPerBatch);
 
 const weight = z.object({ checked: z.int().min(0), due: z.int().min(0) });
 
-/** Where a shard goes on, and what the brake has weighed before that. */
-const resume = weight.extend({
-  from: z
-    .object({ kind: z.string().optional(), namespace: z.string().optional(), token: z.string().optional() })
-    .optional(),
-  /** The brake held an earlier slice. */
-  held: z.boolean(),
-  /** On a second way through: the weight of the whole first one. */
-  whole: weight.optional(),
+const cursor = z.object({
+  kind: z.string().optional(),
+  namespace: z.string().optional(),
+  token: z.string().optional(),
 });
+
+/** Where a shard goes on: see `Slice`. */
+const resume = weight.extend({ from: cursor.optional(), returnTo: cursor.optional(), whole: weight.optional() });
 
 export const ownMessage = z.discriminatedUnion('type', [
   z.object({ version, type: z.literal('event'), scopes }),
@@ -55,7 +53,6 @@ export const ownMessage = z.discriminatedUnion('type', [
 
 export type OwnMessage = z.output<typeof ownMessage>;
 export type Shard = Extract<OwnMessage, { type: 'shard' }>;
-export type Resume = z.output<typeof resume>;
 export type HintedScope = z.output<typeof hinted>;
 
 /** The `cluster` attribute is for people and for subscription filters; the data says it all. */

@@ -2,11 +2,13 @@ import type * as z from 'zod';
 import { formatProblem, problemsOf } from '../config/issues.js';
 import type { Report } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import { ConfigError } from '../errors.js';
+import type { Scope } from '../reconcile/scope.js';
+import { ConfigError, messageOf } from '../errors.js';
 import { tryParseJson } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import type { Log } from '../log.js';
 import type { Sink } from '../report/sink.js';
+import { pubsubQueue, type Queue } from './queue.js';
 
 /** What one call of a function, or one run of a command, works with. */
 export interface Invocation {
@@ -14,6 +16,10 @@ export interface Invocation {
   readonly log: Log;
   /** Beyond the log: metrics and notifications. */
   readonly sinks?: readonly Sink[] | undefined;
+  /** Default: Pub/Sub, if the config has it. */
+  readonly queue?: Queue | undefined;
+  /** Events are reconciled only as far as they lie within this. */
+  readonly within?: Pick<Scope, 'rules' | 'namespace'> | undefined;
   /** Fires when no new work should begin. */
   readonly signal: AbortSignal;
   /** When it will, on the runtime's clock. */
@@ -27,6 +33,25 @@ export interface Invocation {
 export interface Reply {
   readonly status: number;
   readonly report: Report;
+}
+
+export function queueOf({ queue, runtime }: Invocation): Queue | undefined {
+  return queue ?? pubsubQueue(runtime);
+}
+
+/** Acknowledges a message only once what is left of its work is safely in another. */
+export async function handOver({ log }: Invocation, report: Report, adding: Promise<void>): Promise<Reply> {
+  try {
+    await adding;
+    return { status: 200, report };
+  } catch (error) {
+    log('ERROR', messageOf(error), { event: 'error', runId: report.runId });
+    return { status: 503, report: withError(report, messageOf(error)) };
+  }
+}
+
+export function withError(report: Report, message: string): Report {
+  return { ...report, ok: false, errors: [...report.errors, { message }] };
 }
 
 /** Reads a request's JSON body, where an empty one means `{}`. Throws a ConfigError that names each wrong field. */

@@ -1,18 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { makeReport, type Remark, remarkOn } from '../report/report.js';
 import type { Scope } from '../reconcile/scope.js';
-import type { RunOptions } from '../reconcile/task.js';
+import type { RunOptions } from '../reconcile/request.js';
 import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
-import { encode } from '../events/messages.js';
+import { logRemarks } from '../report/sinks/log.js';
 import { plural } from '../wording.js';
 import type { Invocation, Reply } from './invocation.js';
-import { logRemarks, runLogged } from './logged.js';
+import { pubsubQueue } from './queue.js';
+import { runFor } from './run.js';
 
 /** As shards where there is Pub/Sub, and inline where there is none. 503 asks for the whole sweep again. */
 export async function sweepFleet(invocation: Invocation, scope: Scope = {}): Promise<Reply> {
   if (invocation.runtime.config.pubsub) return fanOut(invocation, scope, { apply: true });
-  const report = await runLogged(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
+  const { report } = await runFor(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
   return { status: missedProjects(report.errors, invocation.signal) ? 503 : 200, report };
 }
 
@@ -30,8 +31,8 @@ export async function fanOut(
   scope: Scope,
   { apply = false, force }: RunOptions,
 ): Promise<Reply> {
-  const { pubsub } = runtime.config;
-  if (!pubsub) throw new ConfigError('sweeping as shards needs pubsub in the config');
+  const queue = pubsubQueue(runtime);
+  if (!queue) throw new ConfigError('sweeping as shards needs pubsub in the config');
   const sweepId = randomUUID();
   // A shard that was asked for as a dry run stays one, even if the mode changes while it is queued.
   const common = {
@@ -48,7 +49,7 @@ export async function fanOut(
   const shards = work.flatMap(({ plane, rules }) =>
     rules.map(({ config }) => ({ ...common, cluster: plane.name, rule: config.name })),
   );
-  const results = await Promise.allSettled(shards.map((shard) => runtime.bus.publish(pubsub.shards, encode(shard))));
+  const results = await Promise.allSettled(shards.map((shard) => queue.add(shard)));
   const refused = results.filter((result) => result.status === 'rejected');
   const unsent = refused[0] ? [remarkOn({}, refused[0].reason, `publish ${plural(refused.length, 'shard')}`)] : [];
 

@@ -11,7 +11,7 @@ import { kindsInRecords, ownerKindsOf, userKindsOf } from '../rules/owner-kinds.
 import type { Rule } from '../rules/rule.js';
 import type { Invocation, Reply } from './invocation.js';
 import { knownOwnerKinds } from './known-kinds.js';
-import { runLogged } from './logged.js';
+import { runFor } from './run.js';
 
 export interface UnblockRequest {
   readonly cluster: string;
@@ -89,14 +89,8 @@ export async function unblock(
   if (grants.length === 0) return forbidden();
 
   const scope = { cluster, rules, hints: grants.map(({ hint }) => hint), exclusive: true };
-  return {
-    status: 200,
-    report: await runLogged(invocation, 'unblock', [scope], {
-      buckets: true,
-      apply: !dryRun,
-      actor: actorOf(grants),
-    }),
-  };
+  const options = { buckets: true, apply: !dryRun, actor: actorOf(grants) };
+  return { status: 200, report: (await runFor(invocation, 'unblock', [scope], options)).report };
 }
 
 /** The token is sent nowhere but to the reviews, so the caller is known only by the subject that a binding names. */

@@ -3,20 +3,27 @@ import { refOf } from '../cluster/objects.js';
 import { digest } from '../digest.js';
 import type { Decision, FinalDecision, HeldRecord } from '../rules/decision.js';
 import type { Finding, Place } from '../report/report.js';
-import type { Task } from './task.js';
+import type { Rule } from '../rules/rule.js';
 
 /** The same from run to run, for as long as the holder is the same object, and wherever in it the record lies. */
 export function findingId({ cluster, rule }: Required<Place>, { holder, id, twin }: HeldRecord): string {
   return digest([cluster, rule, holder.metadata.uid, id, twin]);
 }
 
-export function findingOf({ run, rule, place }: Task, decision: FinalDecision): Finding {
-  const { outcome, record, reason, retryable, resting, checks } = decision;
+export function findingOf(
+  rule: Rule,
+  { clusterId, ...place }: Required<Place> & { readonly clusterId: string | undefined },
+  decision: FinalDecision,
+  withChecks: boolean,
+): Finding {
+  const { outcome, code, record, reason, retryable, resting, needsApproval, checks } = decision;
   return {
     id: findingId(place, record),
     ...place,
+    ...(clusterId && { clusterId }),
     outcome,
-    code: decision.code,
+    code,
+    ...(needsApproval && outcome === 'planned' && { needsApproval }),
     holder: refOf(record.holder),
     ...(record.entry && { entry: record.entry.place }),
     owners: ownersOf(decision),
@@ -24,7 +31,7 @@ export function findingOf({ run, rule, place }: Task, decision: FinalDecision): 
     ...(retryable && { retryable }),
     ...(resting && { resting }),
     ...rule.details?.(record),
-    ...(run.options.explain && { checks }),
+    ...(withChecks && { checks }),
   };
 }
 

@@ -37,43 +37,33 @@ function mayBe(hint: Hint, { group, kind }: GroupKind): boolean {
 /**
  * Gives each hint its kind, from discovery. A namespace's deletion adds a hint with no kind, which is about all that was
  * in it. Hints about kinds that aren't served, and about names that nothing can have, are dropped. So are those whose API
- * group can't be discovered, and `errors` has each such cause once, with the hints that it stopped.
+ * group can't be discovered, and `errors` has each such cause once.
  */
-export async function resolveHints(
-  api: Api,
-  hints: readonly Hint[],
-): Promise<{ hints: Hint[]; errors: { error: unknown; hints: Hint[] }[] }> {
+export async function resolveHints(api: Api, hints: readonly Hint[]): Promise<{ hints: Hint[]; errors: unknown[] }> {
   // One look-up for each kind, as a replay may bring a few hundred thousand hints.
   const byKind = groupBy(hints, ({ group, kind = '', resource = '' }) => `${group} ${kind} ${resource}`);
   const resources = new Map<Hint, Resource>();
-  const failures: { error: unknown; hints: Hint[] }[] = [];
+  const errors = new Map<string, unknown>();
   await Promise.all(
     Array.from(byKind.values(), async (same) => {
       const [hint] = same;
       const resource = await api
         .find(hint.group, ({ kind, plural }) => kind === hint.kind || plural === hint.resource)
-        .catch((error: unknown) => void failures.push({ error, hints: same }));
+        .catch((error: unknown) => void errors.set(messageOf(error), error));
       if (resource) for (const one of same) resources.set(one, resource);
     }),
   );
-  const byCause = groupBy(failures, ({ error }) => messageOf(error));
-  return {
-    hints: hints.flatMap((hint) => resolvedAs(hint, resources.get(hint))),
-    errors: Array.from(byCause.values(), (same) => ({
-      error: same[0].error,
-      hints: same.flatMap(({ hints }) => hints),
-    })),
-  };
+  return { hints: hints.flatMap((hint) => resolvedAs(hint, resources.get(hint))), errors: [...errors.values()] };
 }
 
 function resolvedAs(hint: Hint, resource: Resource | undefined): Hint[] {
-  const { transition, group, name, event } = hint;
+  const { transition, group, name } = hint;
   const namespace = resource?.namespaced ? hint.namespace : undefined;
   if (!resource || !isPathSegment(name ?? 'any') || !isDnsLabel(namespace ?? 'any')) return [];
 
-  const itself = { transition, group, kind: resource.kind, namespace, name, event };
+  const itself = { transition, group, kind: resource.kind, namespace, name };
   return isNamespaceDeletion(hint) && isDnsLabel(name ?? 'any')
-    ? [itself, { transition, group, namespace: name, event }]
+    ? [itself, { transition, group, namespace: name }]
     : [itself];
 }
 

@@ -1,47 +1,47 @@
-import { amend, type Decision, type FinalDecision, isFinal } from '../rules/decision.js';
-import type { Code } from '../report/codes.js';
-import { type BucketUsage, type Place, type Remark, remarkOn, type SliceEnd } from '../report/report.js';
-import type { Task } from './task.js';
+import type { ObjectRef } from '../cluster/names.js';
+import { type Outcome, OUTCOMES } from '../report/outcome.js';
+import type { Counts, Finding, Remark } from '../report/report.js';
+import type { Slice } from './slice.js';
 
-/** What the steps of the one path yield, and the reporter takes. */
-export type Result = (
-  | { readonly is: 'decided'; readonly task: Task; readonly decisions: readonly FinalDecision[] }
-  | { readonly is: 'error' | 'warning' | 'skipped'; readonly remark: Remark }
-  | { readonly is: 'bucket'; readonly usage: BucketUsage }
-  | { readonly is: 'slice'; readonly end: SliceEnd }
-  | { readonly is: 'unfinished' }
-) & {
-  /** In a run that serves several events: those that it concerns. Default: all, or for a decision, those of its record. */
-  readonly events?: readonly number[] | undefined;
-};
-
-/** A step yields what is final as it goes, so that no holder stays in memory for the report's sake. It returns what goes on. */
-export type Step<T = void> = AsyncGenerator<Result, T>;
-
-/** Yields the decisions that are final, and returns those that are still due. */
-export function* stillDue(task: Task, decisions: readonly Decision[]): Generator<Result, Decision[]> {
-  yield { is: 'decided', task, decisions: decisions.filter(isFinal) };
-  return decisions.filter((decision) => !isFinal(decision));
+/** What came of one request, or of several together. It names objects and holds none. */
+export interface Result {
+  readonly counts: Counts;
+  readonly findings: Finding[];
+  readonly errors: Remark[];
+  readonly warnings: Remark[];
+  readonly skipped: Remark[];
+  /** The owners of records that had to go for a departing object, and are still there. */
+  readonly stillNamed: { readonly owner: ObjectRef; readonly outcome: Outcome }[];
+  /** The rules that may hold more such records than they could read. */
+  readonly unfinished: string[];
+  /** Where to continue, if there are holders left. */
+  next?: Slice | undefined;
 }
 
-/** Ends the way of these records with one outcome. */
-export function conclude(task: Task, due: readonly Decision[], code: Code, remark?: string): Result {
-  return { is: 'decided', task, decisions: due.map((decision) => amend(decision, code, remark)) };
+export function emptyResult(): Result {
+  return {
+    counts: { checked: 0 },
+    findings: [],
+    errors: [],
+    warnings: [],
+    skipped: [],
+    stillNamed: [],
+    unfinished: [],
+  };
 }
 
-export function failed(place: Place, error: unknown, doing?: string): Result {
-  return { is: 'error', remark: remarkOn(place, error, doing) };
-}
-
-export function warned(place: Place, message: string): Result {
-  return { is: 'warning', remark: { ...place, message } };
-}
-
-/** Passes a step on unchanged, and shows each of its results to `see`. */
-export async function* observed<T>(step: Step<T>, see: (result: Result) => void): Step<T> {
-  for (let next = await step.next(); ; next = await step.next()) {
-    if (next.done) return next.value;
-    see(next.value);
-    yield next.value;
-  }
+export function together(results: readonly Result[]): Result {
+  const counts: Counts = { checked: 0 };
+  for (const result of results)
+    for (const key of ['checked', ...OUTCOMES] as const) counts[key] = (counts[key] ?? 0) + (result.counts[key] ?? 0);
+  return {
+    counts,
+    findings: results.flatMap(({ findings }) => findings),
+    errors: results.flatMap(({ errors }) => errors),
+    warnings: results.flatMap(({ warnings }) => warnings),
+    skipped: results.flatMap(({ skipped }) => skipped),
+    stillNamed: results.flatMap(({ stillNamed }) => stillNamed),
+    unfinished: results.flatMap(({ unfinished }) => unfinished),
+    next: results.findLast(({ next }) => next)?.next,
+  };
 }

@@ -3,60 +3,101 @@ import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { checkApply } from '../config/load.js';
 import { ConfigError, messageOf } from '../errors.js';
-import { runInPlane } from './phases.js';
-import type { Report } from '../report/report.js';
-import { Reporter } from './reporter.js';
-import { failed, warned, type Result } from './result.js';
+import { makeReport, type Report, withWarnings } from '../report/report.js';
+import { type RunSummary, toSinks } from '../report/sink.js';
+import { eventsSink } from '../report/sinks/events.js';
+import { receiptsSink } from '../report/sinks/receipts.js';
+import { graceFor } from './apply/grace.js';
+import { reconcilePlane } from './plane.js';
+import type { Run, RunOptions } from './request.js';
+import { emptyResult, type Result, together } from './result.js';
 import type { Runtime } from './runtime.js';
-import type { Scope } from './scope.js';
-import type { Run, RunOptions } from './task.js';
+import { isWhole, type Scope } from './scope.js';
+import type { Slice } from './slice.js';
 import { planWork, type Work } from './work.js';
 
 /** Enough that a few control planes which hang leave room for the rest. */
 const PLANES_AT_ONCE = 64;
+
+export interface RunEnd {
+  readonly report: Report;
+  readonly summary: RunSummary;
+  /** For a scope with `readUntil`: where to continue. */
+  readonly next: Slice | undefined;
+}
 
 /**
  * Reconciles the scopes, which must not share a control plane. It throws only a ConfigError, before it has begun:
  * whatever fails later stays local to its record, rule or cluster, and is in the report.
  */
 export async function run(runtime: Runtime, scopes: readonly Scope[], options: RunOptions = {}): Promise<Report> {
-  const thisRun = beginRun(runtime, options);
-  const reporter = new Reporter(thisRun, scopes);
-  const work = await runScopes(thisRun, scopes, (result) => reporter.add(result));
-  return reporter.report(isDryRun(thisRun, work));
+  return (await runToEnd(runtime, scopes, options)).report;
 }
 
-export function beginRun(runtime: Runtime, options: RunOptions): Run {
+/** The same, for a caller that has sinks of its own or goes on in another call. */
+export async function runToEnd(runtime: Runtime, scopes: readonly Scope[], options: RunOptions): Promise<RunEnd> {
+  const [run, startedAt] = [beginRun(runtime, options), runtime.clock.now()];
+  const planned = await Promise.all(scopes.map((scope) => planWork(runtime, scope, run.signal)));
+  const work = planned.flatMap(({ work }) => work);
+  // Pub/Sub's library loads while the first reads are in flight.
+  if (options.apply && work.length && runtime.config.journal?.topic) setImmediate(() => runtime.bus.preload());
+
+  const { aroundPlane = (_work, go) => go() } = options;
+  const result = together([
+    ...planned.map(({ errors, skipped }) => ({ ...emptyResult(), errors: [...errors], skipped: [...skipped] })),
+    ...(await pLimit(PLANES_AT_ONCE).map(work, (one) => aroundPlane(one, () => reconcilePlane(run, one)))),
+  ]);
+  const report = reportOf(run, scopes, work, result);
+  const [scope] = scopes.length === 1 ? scopes : [];
+  const summary = {
+    trigger: options.trigger ?? 'library',
+    cluster: scope?.server ?? scope?.cluster,
+    rule: scope?.rules?.length === 1 ? scope.rules[0] : undefined,
+    work: work.map(({ plane, rules }) => ({ plane, rules: rules.map(({ config }) => config.name) })),
+    whole: scopes.every(isWhole) && !report.unfinished,
+    seconds: (runtime.clock.now() - startedAt) / 1000,
+  };
+  const warnings = await toSinks(run.sinks, (sink) => sink.finished?.(report, summary));
+  return { report: withWarnings(report, warnings), summary, next: result.next };
+}
+
+function beginRun(runtime: Runtime, options: RunOptions): Run {
   if (options.apply && !runtime.journal) throw new ConfigError('nothing can be released without a journal');
   if (options.apply) checkApply(runtime.config);
   const { signal = new AbortController().signal } = options;
   setMaxListeners(0, signal);
-  return { id: randomUUID(), runtime, options, signal };
+  const id = randomUUID();
+  const sinks = options.apply ? [receiptsSink(runtime.receipts), eventsSink(id, () => graceFor('sinks', signal))] : [];
+  return { id, runtime, options, signal, sinks, progress: { checked: 0 } };
 }
 
-/** Hands each result to `take`, and returns the work that the scopes came to. */
-export async function runScopes(run: Run, scopes: readonly Scope[], take: (result: Result) => void): Promise<Work[]> {
-  const { runtime, options, signal } = run;
-  for (const warning of options.warnings ?? []) take(warned({}, warning));
-
-  const planned = await Promise.all(scopes.map((scope) => planWork(runtime, scope, signal)));
-  for (const remark of planned.flatMap(({ errors }) => errors)) take({ is: 'error', remark });
-  for (const remark of planned.flatMap(({ skipped }) => skipped)) take({ is: 'skipped', remark });
-  const work = planned.flatMap(({ work }) => work);
-  // Pub/Sub's library loads while the first reads are in flight.
-  if (options.apply && work.length && runtime.config.journal?.topic) setImmediate(() => runtime.bus.preload());
-  await pLimit(PLANES_AT_ONCE).map(work, (one) => runInPlane(run, one, take));
-
-  if (signal.aborted) {
-    take({ is: 'unfinished' });
-    take(failed({}, `stopped before the end: ${messageOf(signal.reason)}`));
-  }
-  return work;
-}
-
-export function isDryRun({ options }: Run, work: readonly Work[]): boolean {
+function reportOf(
+  { id, options, signal }: Run,
+  scopes: readonly Scope[],
+  work: readonly Work[],
+  result: Result,
+): Report {
+  const { counts, findings, errors, skipped, next } = result;
+  if (signal.aborted) errors.push({ message: `stopped before the end: ${messageOf(signal.reason)}` });
   const mayWrite = work.some(
     ({ plane, rules }) => !plane.dryRun && rules.some(({ config }) => config.mode !== 'dry-run'),
   );
-  return !options.apply || (work.length > 0 && !mayWrite);
+  const warnings = [...(options.warnings ?? []).map((message) => ({ message })), ...result.warnings];
+  return makeReport({
+    ...{ runId: id, counts, findings, errors, skipped },
+    dryRun: !options.apply || (work.length > 0 && !mayWrite),
+    warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
+    ...(scopes.some(({ only }) => only) && { lapsed: lapsedOf(scopes, result) }),
+    unfinished: signal.aborted || next !== undefined,
+  });
+}
+
+/** The approved ids that no longer apply. After an error, a record that wasn't seen may still be there. */
+function lapsedOf(scopes: readonly Scope[], { findings, errors }: Result): string[] {
+  const byId = new Map(findings.map((finding) => [finding.id, finding]));
+  return [...new Set(scopes.flatMap(({ only = [] }) => only))].filter((id) => {
+    const finding = byId.get(id);
+    if (!finding) return errors.length === 0;
+    return finding.code !== 'deleting' && ['live', 'kept', 'waiting'].includes(finding.outcome);
+  });
 }

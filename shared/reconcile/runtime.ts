@@ -9,9 +9,10 @@ import type { Receipts } from '../journal/receipt.js';
 import type { Journal } from '../journal/record.js';
 import { buildRules } from '../rules/registry.js';
 import type { Rule } from '../rules/rule.js';
+import { HolderIndexes } from './read/holder-index.js';
 
 /** Where control planes come from: the config's clusters, or saved objects. */
-export type Planes = Pick<Fleet, 'rootOf' | 'select' | 'close'>;
+export type Planes = Pick<Fleet, 'rootOf' | 'serversFor' | 'select' | 'close'>;
 
 /** A config, made ready to run. It holds caches and no state, so losing it between invocations loses nothing. */
 export interface Runtime {
@@ -19,6 +20,7 @@ export interface Runtime {
   readonly rules: readonly Rule[];
   readonly fleet: Planes;
   readonly pauses: Pauses;
+  readonly indexes: HolderIndexes;
   readonly bus: Bus;
   readonly journal: Journal | undefined;
   readonly receipts: Receipts | undefined;
@@ -38,7 +40,9 @@ export function createRuntime(config: Config, clock: Clock = systemClock, planes
       clock,
     });
   const bus = new Bus(config.pubsub?.project);
+  const indexes = new HolderIndexes(clock);
   const close = async (): Promise<void> => {
+    indexes.close();
     fleet.close();
     await bus.close();
   };
@@ -47,6 +51,7 @@ export function createRuntime(config: Config, clock: Clock = systemClock, planes
     rules: buildRules(config.rules),
     fleet,
     pauses: new Pauses(clock),
+    indexes,
     bus,
     ...openJournal(config.journal, bus),
     clock,

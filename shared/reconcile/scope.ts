@@ -1,6 +1,6 @@
-import type { Cursor } from '../rules/holders.js';
+import type { ObjectRef } from '../cluster/names.js';
 import type { Transition } from '../rules/interest.js';
-import type { Weight } from './brake.js';
+import type { Slice } from './slice.js';
 
 /** That something happened to an object. It says where to look, and is never believed. */
 export interface Hint {
@@ -12,20 +12,6 @@ export interface Hint {
   readonly namespace?: string | undefined;
   /** Absent when a whole collection was deleted. */
   readonly name?: string | undefined;
-  /** In a run that serves several events: which of them brought it. */
-  readonly event?: number | undefined;
-}
-
-/** For one rule in one control plane, whose holders may be more than a run has time to read. */
-export interface Slice {
-  /** On the local clock. After this no page is read, which leaves time to act on the earlier ones. */
-  readonly readUntil: number;
-  /** Where the slice before it ended. */
-  readonly from?: Cursor | undefined;
-  /** What the brake has weighed in the slices before it. */
-  readonly earlier: Weight;
-  /** What all slices weighed together, if they have been gone through once before. */
-  readonly whole?: Weight | undefined;
 }
 
 /** What to reconcile. An event, a shard, a gcloud call and the command line differ in nothing else. */
@@ -40,11 +26,23 @@ export interface Scope {
   readonly namespace?: string | undefined;
   /** Only holders of this name. */
   readonly name?: string | undefined;
-  /** Only the records whose findings have these ids. */
+  /** Only the records whose findings have these ids. A person has approved them. */
   readonly only?: readonly string[] | undefined;
+  /** With `only`, by id: the owners that a record had when it was reviewed, and must still have. */
+  readonly reviewedOwners?: ReadonlyMap<string, readonly ObjectRef[] | undefined> | undefined;
   /** Only records that these may have affected. */
   readonly hints?: readonly Hint[] | undefined;
-  /** With `hints`: only records that have no other owners. */
+  /** With `hints`: they have been reconciled before, so they tell of no new deletion. */
+  readonly isRecheck?: boolean | undefined;
+  /** With `hints`: they are a tenant's choice and no events. Only records that have no other owners are meant. */
   readonly exclusive?: boolean | undefined;
+  /** For one rule in one control plane: where to go on. */
   readonly slice?: Slice | undefined;
+  /** On the local clock. After this no page is read, which leaves time to act on the earlier ones. */
+  readonly readUntil?: number | undefined;
+}
+
+/** Whether the scope means every record of its rules. */
+export function isWhole({ namespace, name, only, hints, slice }: Scope): boolean {
+  return [namespace, name, only, hints, slice?.from].every((part) => part === undefined);
 }

@@ -1,75 +1,50 @@
 import { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
-import { WHOLE_PLANE } from '../cluster/pauses.js';
-import type { ControlPlane } from '../cluster/plane.js';
-import { isFinal, type Decision, type HeldRecord } from '../rules/decision.js';
-import type { Rule, VerifyContext } from '../rules/rule.js';
-import type { Focus } from './focus.js';
-import type { HolderKinds } from './holder-kind.js';
-import type { Counts, Place } from '../report/report.js';
-import type { Runtime } from './runtime.js';
-import type { Scope } from './scope.js';
+import { type Place, remarkOn } from '../report/report.js';
+import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
+import { type Cursor, recordsOf } from '../rules/holders.js';
+import { findingOf } from './finding.js';
+import { RuleMemory } from './memory.js';
+import type { ReconcileRequest } from './request.js';
+import { emptyResult, type Result } from './result.js';
 
-export interface RunOptions {
-  /** Without it the run is a dry run. */
-  readonly apply?: boolean | undefined;
-  /** Lifts the brake and the need for a proven mapping, and nothing else. */
-  readonly force?: boolean | undefined;
-  /** Lifts the brake alone, which judges a whole sweep and not the one record that is being explained. */
-  readonly unbraked?: boolean | undefined;
-  /** Lists live findings too. */
-  readonly all?: boolean | undefined;
-  /** Adds each finding's checks. */
-  readonly explain?: boolean | undefined;
-  /** Reads the buckets before and after. */
-  readonly buckets?: boolean | undefined;
-  /** What started the run, and who, for its receipts. */
-  readonly trigger?: string | undefined;
-  readonly actor?: string | undefined;
-  /** What the caller has to add to the report. */
-  readonly warnings?: readonly string[] | undefined;
-  /** Stops the run from beginning anything new. Writes in flight are finished and verified. */
-  readonly signal?: AbortSignal | undefined;
-  /** Is told when a rule has finished in a control plane, which may be long before the run does. */
-  readonly onRuleDone?: ((rule: Rule) => void) | undefined;
-  readonly onProgress?: ((counts: Readonly<Counts>) => void) | undefined;
-}
-
-/** One invocation of the engine. */
-export interface Run {
-  readonly id: string;
-  readonly runtime: Runtime;
-  readonly options: RunOptions;
-  readonly signal: AbortSignal;
-}
-
-/** One rule in one control plane: the values that every step of the one path is given. Nothing here changes. */
-export interface Task {
-  readonly run: Run;
-  readonly rule: Rule;
-  /** How the holders' kinds are served. */
-  readonly kinds: HolderKinds;
-  /** The first of them. Where there may be more, see `forHolder`. */
+/** A request that is being worked on: what every step of the one path is given. */
+export interface Task extends ReconcileRequest {
+  /** The first of the holders' kinds. Where there may be more, see `forHolder`. */
   readonly resource: Resource;
-  readonly scope: Scope;
-  readonly focus: Focus;
-  /** Whether writes were asked for. `api` says whether they are also allowed. */
-  readonly apply: boolean;
+  /** It refuses writes unless the caller, the cluster's mode and the rule's mode all allow them. */
   readonly api: Api;
   readonly place: Required<Place>;
-  /** UIDs of the objects whose `releaseFirst` finalizers wait for this task. Otherwise empty. */
-  readonly departing: ReadonlySet<string>;
+  readonly memory: RuleMemory;
+  readonly result: Result;
+  /** What the steps have learnt so far. */
+  readonly found: {
+    /** The records that were read, and of those, how many the brake counts as dead. */
+    checked: number;
+    due: number;
+    /** Where the reading ended, if that was before the last page. */
+    next?: Cursor | undefined;
+    /** The brake can't give its verdict before the later slices are weighed. */
+    isPutOff?: boolean;
+    clusterId?: string;
+    /** Records whose holders have an annotation of the rule's own that is no longer needed. */
+    readonly stamped: HeldRecord[];
+  };
 }
 
-export function createTask(plane: ControlPlane, given: Omit<Task, 'api' | 'place' | 'resource'>): Task {
-  const { run, rule, apply } = given;
-  const writable = apply && !plane.dryRun && rule.config.mode !== 'dry-run';
+export function createTask(request: ReconcileRequest): Task {
+  const { run, plane, rule, kinds } = request;
+  const writable = run.options.apply === true && !plane.dryRun && rule.config.mode !== 'dry-run';
+  const api = new Api(plane, { writable, signal: run.signal });
   return {
-    ...given,
-    resource: given.kinds[0],
-    api: new Api(plane, { writable, signal: run.signal }),
+    ...request,
+    resource: kinds[0],
+    api,
     place: { cluster: plane.name, rule: rule.config.name },
+    memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace),
+    result: emptyResult(),
+    found: { checked: 0, due: 0, stamped: [] },
   };
 }
 
@@ -79,25 +54,68 @@ export function forHolder(task: Task, { kind }: KubeObject): Task {
   return resource && task.kinds.length > 1 ? { ...task, kinds: [resource], resource } : task;
 }
 
-/** By default on new evidence. Only reads that began after the records were read can prove an owner gone. */
+export function selectedRecords({ api, rule, selector }: Task, holder: KubeObject): HeldRecord[] {
+  return recordsOf(rule, holder, api.now()).filter((record) => selector.covers(record));
+}
+
+/** Reads the owners and decides. By default on new evidence, as only reads that began after the records' can prove an owner gone. */
 export async function assess(
-  { run, api, rule, resource, departing }: Task,
+  task: Task,
   records: readonly HeldRecord[],
-  evidence = new Evidence(api),
+  evidence = new Evidence(task.api),
 ): Promise<Decision[]> {
   if (records.length === 0) return [];
+  const { run, rule, resource, departing } = task;
   const { clock } = run.runtime;
   const from = clock.now();
-  const decisions = await rule.assess(records, { evidence, resource, departing });
+  const decisions = await rule.assess(records, { evidence, resource, departing: departing.all });
   const judged = { from, to: clock.now(), versions: evidence.versions };
   return decisions.map((decision) => (isFinal(decision) ? decision : { ...decision, judged }));
 }
 
-export function verifyContext({ run, api, resource, departing }: Task): VerifyContext {
-  const { clock, pauses } = run.runtime;
-  const isPaused = async (namespace = WHOLE_PLANE): Promise<boolean> => {
-    const { reasons } = await pauses.read(api, [WHOLE_PLANE, namespace]);
-    return (await api.plane.frozen?.()) !== undefined || reasons.has(WHOLE_PLANE) || reasons.has(namespace);
-  };
-  return { api: api.with({ signal: undefined }), resource, departing, clock, signal: run.signal, isPaused };
+/** Puts the decisions that are final into the result, so that their holders can leave memory. Returns those still due. */
+export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
+  const { run, scope, selector, place, result, found, memory } = task;
+  const { all, explain = false, onDecided, onProgress } = run.options;
+  const final = decisions.filter(isFinal);
+  memory.observe(decisions);
+  for (const decision of final) {
+    const { outcome, record } = decision;
+    for (const counts of task.slice.returnTo ? [] : [result.counts, run.progress]) {
+      counts.checked++;
+      counts[outcome] = (counts[outcome] ?? 0) + 1;
+    }
+    if (outcome !== 'live' || all || scope.only)
+      result.findings.push(findingOf(task.rule, { ...place, clusterId: found.clusterId }, decision, explain));
+    if (outcome !== 'released' && selector.isForDeparting?.(record))
+      result.stillNamed.push(...record.owners.map((owner) => ({ owner, outcome })));
+    if (decision.isStamped) found.stamped.push(record);
+  }
+  onDecided?.(place, final);
+  if (final.length) onProgress?.(run.progress);
+  return decisions.filter((decision) => !isFinal(decision));
+}
+
+/** Runs a step to its end. If it throws, that is in the result and stops no other rule. */
+export async function locally<T>(
+  { run, place, result }: Pick<Task, 'run' | 'result'> & { place: Place },
+  step: () => Promise<T>,
+  doing?: string,
+): Promise<T | undefined> {
+  try {
+    return await step();
+  } catch (error) {
+    if (error !== run.signal.reason) result.errors.push(remarkOn(place, error, doing));
+    return undefined;
+  }
+}
+
+/** A person's approval lifts the need to have seen a record in use, and cuts a remembered wait short. */
+export function isApproved({ run, rule, scope }: Task): boolean {
+  return run.options.force === true || (scope.only ?? rule.config.pinned?.findings) !== undefined;
+}
+
+/** Such a record needs no second sighting: its owner's finalizer keeps the owner in sight. */
+export function isForDeparting({ departing }: Task, { owners }: Decision): boolean {
+  return owners.some(({ uid }) => uid !== undefined && departing.all.has(uid));
 }

@@ -32,8 +32,8 @@ export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSig
   const rules = hints ? rulesConcerned(selected, hints) : selected;
   if (rules.length === 0) return { work: [], errors: [], skipped: [] };
 
-  const { planes, failures } = await runtime.fleet.select(cluster, signal);
-  if (cluster !== undefined && planes.length + failures.length === 0) {
+  const { planes, failures } = await runtime.fleet.select(cluster, signal, scope.server);
+  if (cluster !== undefined && planes.length + failures.length === 0 && !(scope.server && isGlob(cluster))) {
     const message = isGlob(cluster) ? 'no control plane matches' : 'no such project is Ready and among projectNames';
     const missing = [{ cluster, message }];
     // Events outlive their projects, whereas a name that was asked for is more likely mistyped.

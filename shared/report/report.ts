@@ -4,9 +4,7 @@ import type { ObjectRef } from '../cluster/names.js';
 import { messageOf } from '../errors.js';
 import type { Code } from './codes.js';
 import { isTrouble, type Outcome, OUTCOMES } from './outcome.js';
-import type { Total } from '../rules/correction/compare.js';
-import type { Cursor } from '../rules/holders.js';
-import type { Weight } from '../reconcile/brake.js';
+import type { Total } from './total.js';
 
 /** One line of `reclaim explain`. */
 export interface CheckResult {
@@ -59,6 +57,8 @@ export interface Remark {
   readonly cluster?: string;
   readonly rule?: string;
   readonly message: string;
+  /** The name of the owner or the holder that a failed search was for. */
+  readonly about?: string;
   readonly retryable?: true;
 }
 
@@ -76,11 +76,6 @@ export interface BucketUsage {
   readonly freed: number;
   /** As read afterwards. Absent in a dry run. */
   readonly after?: number;
-}
-
-/** What the brake has weighed in a slice and those before it, and where the next begins, if there is one. */
-export interface SliceEnd extends Weight {
-  readonly next?: Cursor | undefined;
 }
 
 /** Outcomes that didn't occur are absent. */
@@ -103,8 +98,6 @@ export interface Report {
   readonly lapsed?: readonly string[];
   /** The run ended with work left: it was interrupted, or ran out of time. */
   readonly unfinished?: true;
-  /** For a scope with a `slice`. */
-  readonly slice?: SliceEnd;
   /** How many shards were published instead of sweeping inline. */
   readonly shards?: number;
   /** How many findings a function's reply leaves out. The counts and the logs have them all. */
@@ -161,6 +154,11 @@ export function makeReport(parts: ReportParts): Report {
     ...(lapsed && { lapsed }),
     ...(unfinished && { unfinished }),
   };
+}
+
+export function withWarnings(report: Report, messages: readonly string[]): Report {
+  const added = messages.map((message) => ({ message }));
+  return added.length ? { ...report, warnings: [...(report.warnings ?? []), ...added] } : report;
 }
 
 /** The report of a run that could not begin. */

@@ -54,8 +54,12 @@ export interface Decision<R extends HeldRecord = HeldRecord> {
   readonly retryable?: boolean | undefined;
   /** For a claim that was put back. */
   readonly newUid?: string;
-  /** The holder has an annotation of the rule's own that is no longer needed: see `Rule.tidy`. */
-  readonly untidy?: boolean;
+  /** The holder has an annotation of the rule's own that is no longer needed: see `Rule.clearStamps`. */
+  readonly isStamped?: boolean;
+  /** For one that is due: the memory would hold it or have it wait, if nobody approved it. */
+  readonly needsApproval?: true;
+  /** For one that is due: the memory says that its absence has lasted. */
+  readonly hasWaited?: true;
 }
 
 export type FinalDecision<R extends HeldRecord = HeldRecord> = Decision<R> & {

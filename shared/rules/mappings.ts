@@ -21,11 +21,11 @@ export function mappingToProve(
   return trusted || referenced || fromPreset?.includes(key) ? undefined : mapping;
 }
 
-/** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. */
+/** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. A wrong `goneWhen` must prove nothing. */
 export function mappingsProvenBy(standings: readonly Standing[]): string[] {
   return standings.flatMap((standing) => {
     const { mapping } = standing;
-    return mapping && wasSeen(standing) ? [mapping, mapping.replace(/\[\d+\]$/, '')] : [];
+    return mapping && wasSeen(standing) && standing.state !== 'gone' ? [mapping, mapping.replace(/\[\d+\]$/, '')] : [];
   });
 }
 

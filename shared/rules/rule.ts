@@ -53,8 +53,8 @@ export interface Rule<R extends HeldRecord = HeldRecord> {
   outstanding?(records: readonly R[], context: AssessContext): Promise<R[]>;
   /** Sees every record whose write took effect or may have, and returns the final decision on each. */
   verify?(written: readonly Decision<R>[], context: VerifyContext): Promise<Verified<R>>;
-  /** Clears the rule's own annotations from holders whose decisions say `untidy`. */
-  tidy?(records: readonly R[], context: VerifyContext): Promise<Failure[]>;
+  /** Clears the rule's own annotations from holders whose decisions say `isStamped`. */
+  clearStamps?(records: readonly R[], context: VerifyContext): Promise<Failure[]>;
   /** Says to a tenant what the write did, as in "removed the finalizer a/b from Pod web". */
   deed(record: R): string;
   /** The fields that this type adds to a record's finding. */

@@ -1,12 +1,14 @@
 import * as z from 'zod';
+import { Api } from '../cluster/api.js';
+import { clusterIdOf } from '../cluster/identity.js';
 import { formatRef } from '../cluster/names.js';
 import { formatProblem, problemsOf } from '../config/issues.js';
-import type { Remark, Report } from '../report/report.js';
+import { type Remark, remarkOn, type Report } from '../report/report.js';
 import { run } from '../reconcile/run.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
-import type { RunOptions } from '../reconcile/task.js';
-import { planWork } from '../reconcile/work.js';
+import type { RunOptions } from '../reconcile/request.js';
+import { planWork, type Work } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { matchesGlob } from '../format/glob.js';
 import { isObject } from '../format/json.js';
@@ -14,12 +16,16 @@ import { groupBy } from '../group-by.js';
 import { OUTCOMES } from '../report/outcome.js';
 import { plural } from '../wording.js';
 
+const object = z.object({ group: z.string(), kind: z.string(), namespace: z.string().optional(), name: z.string() });
+
 const finding = z.object({
   outcome: z.enum(OUTCOMES),
   id: z.string().min(1).optional(),
   cluster: z.string(),
   rule: z.string(),
-  holder: z.object({ group: z.string(), kind: z.string(), namespace: z.string().optional(), name: z.string() }),
+  clusterId: z.string().optional(),
+  holder: object,
+  owners: z.array(object).optional(),
   entry: z.string().optional(),
 });
 
@@ -71,10 +77,14 @@ export function planFrom(values: readonly unknown[], source: string): Plan {
 /** Judges afresh those of the plan's findings that lie in the scope, and no others. */
 export async function runPlan(runtime: Runtime, plan: Plan, scope: Scope, options: RunOptions): Promise<Report> {
   // A mistyped cluster, rule or namespace is a wrong call, even if it selects nothing of the plan.
-  await planWork(runtime, scope, options.signal);
-  const chosen = plan.due.filter((one) => isIn(scope, one));
-  for (const one of chosen) requireAtHand(runtime, one);
-  const left = plan.due.length - chosen.length;
+  const { work } = await planWork(runtime, scope, options.signal);
+  const inScope = plan.due.filter((one) => isIn(scope, one));
+  for (const one of inScope) requireAtHand(runtime, one);
+  const strangers = options.anyCluster
+    ? []
+    : (await Promise.all(work.map((one) => whyNotHere(one, inScope, options)))).flat();
+  const chosen = inScope.filter((one) => !strangers.some(({ cluster }) => cluster === one.cluster));
+  const left = plan.due.length - inScope.length;
   const warnings = [...plan.warnings, ...(left ? [`the flags leave out ${plural(left, 'finding')} of the plan`] : [])];
 
   const wholePlan = groupBy(plan.due, ({ cluster }) => cluster);
@@ -84,6 +94,7 @@ export async function runPlan(runtime: Runtime, plan: Plan, scope: Scope, option
       ...{ ...scope, cluster, rules: [...new Set(own.map(({ rule }) => rule))] },
       // A `releaseFirst` finalizer reaches beyond the scope, and what the plan allows there stays allowed.
       only: wholePlan.get(cluster)?.map(({ id }) => id) ?? [],
+      reviewedOwners: new Map(wholePlan.get(cluster)?.map(({ id, owners }) => [id, owners])),
     }),
   );
   const result = await run(runtime, scopes, { ...options, warnings });
@@ -91,7 +102,26 @@ export async function runPlan(runtime: Runtime, plan: Plan, scope: Scope, option
   const [lapsedIds, seen] = [new Set(result.lapsed), new Set(result.findings.map(({ id }) => id))];
   const lapsed = chosen.filter(({ id }) => lapsedIds.has(id));
   const remarks = [...(result.warnings ?? []), ...vanished(lapsed.filter(({ id }) => !seen.has(id)))];
-  return { ...result, lapsed: lapsed.map(({ id }) => id), ...(remarks.length > 0 && { warnings: remarks }) };
+  const errors = [...strangers, ...result.errors];
+  return {
+    ...{ ...result, errors, ok: result.ok && errors.length === 0, lapsed: lapsed.map(({ id }) => id) },
+    ...(remarks.length > 0 && { warnings: remarks }),
+  };
+}
+
+/** Names such as `default` repeat, so a plan says which cluster it means. One of an earlier release doesn't. */
+async function whyNotHere({ plane }: Work, planned: readonly Planned[], { signal }: RunOptions): Promise<Remark[]> {
+  const place = { cluster: plane.name };
+  const ids = new Set(planned.flatMap(({ cluster, clusterId }) => (cluster === plane.name && clusterId) || []));
+  if (ids.size === 0) return [];
+  try {
+    ids.delete(await clusterIdOf(new Api(plane, { writable: false, signal })));
+  } catch (error) {
+    return [remarkOn(place, error, 'tell whether the plan is from this cluster')];
+  }
+  const message =
+    'the plan is from another cluster of this name, and is passed over; to apply it here, add --any-cluster';
+  return ids.size ? [{ ...place, message }] : [];
 }
 
 function isIn({ cluster = '*', rules, namespace, name }: Scope, one: Planned): boolean {

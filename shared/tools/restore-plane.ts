@@ -4,10 +4,11 @@ import { clusterIdOf } from '../cluster/identity.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
-import { type Change, leaveNotices } from '../report/sinks/events.js';
+import { type Deed, toSinks } from '../report/sink.js';
+import { eventsSink } from '../report/sinks/events.js';
 import { outcomeOf } from '../report/codes.js';
 import { isChange } from '../report/outcome.js';
-import { type Finding, type Remark, remarkOn } from '../report/report.js';
+import { type Finding, makeReport, type Remark, remarkOn } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
@@ -70,7 +71,7 @@ export async function restoreIn(
   const warnings = [
     ...shortfalls(cluster, verified),
     ...(await storeReceipts(runtime, plane, verified, options)),
-    ...(await leaveNotices(plane, options.runId, findings.filter(isChange).map(changeOf))),
+    ...(await leaveEvents(plane, options.runId, findings)),
   ];
   return { findings, warnings };
 }
@@ -81,7 +82,16 @@ function unrecorded({ id, runId, rule, holder, time }: LostAttempt): UndoneRecor
   return { holder, release, code: 'record-lost', reason };
 }
 
-function changeOf({ holder, entry, reason }: Finding): Change {
+async function leaveEvents(plane: ControlPlane, runId: string, findings: readonly Finding[]): Promise<Remark[]> {
+  const wave = { plane, receipts: [], deeds: findings.filter(isChange).map(deedOf) };
+  const refusals = await toSinks([eventsSink(runId)], async (sink) => {
+    await sink.wrote?.(wave);
+    await sink.finished?.(makeReport({ runId, dryRun: false, findings }), { trigger: 'restore' });
+  });
+  return refusals.map((message) => ({ cluster: plane.name, message }));
+}
+
+function deedOf({ holder, entry, reason }: Finding): Deed {
   return { holder, text: `restored ${entry ? `${entry} in ` : ''}${holder.kind} ${holder.name} (${reason})` };
 }
 

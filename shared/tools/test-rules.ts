@@ -74,6 +74,7 @@ export async function testRules(
   const plane = savedPlane(CLUSTER, kinds, clock);
   const planes = {
     rootOf: () => plane,
+    serversFor: () => [CLUSTER],
     select: () => Promise.resolve({ planes: [plane], failures: [] }),
     close: () => undefined,
   };

@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemClock } from '../../shared/clock.js';
 import { defineConfig } from '../../shared/config/load.js';
-import type { RunOptions } from '../../shared/reconcile/task.js';
+import type { RunOptions } from '../../shared/reconcile/request.js';
 import type { Report } from '../../shared/report/report.js';
+import { runWithBuckets } from '../../shared/quota/buckets.js';
 import { run } from '../../shared/reconcile/run.js';
 import { createRuntime } from '../../shared/reconcile/runtime.js';
 import type { Scope } from '../../shared/reconcile/scope.js';
@@ -49,7 +50,8 @@ export function reclaimer(server: { config(): object }, rules: (string | object)
     /** Lets time pass, here and on the API server. */
     advance: (ms: number) => void (ahead += ms),
     /** Applies, unless the options say otherwise. */
-    sweep: (scope: Scope = {}, options: RunOptions = {}) => run(runtime, [scope], { apply: true, ...options }),
+    sweep: (scope: Scope = {}, { buckets, ...options }: RunOptions & { buckets?: boolean } = {}) =>
+      (buckets ? runWithBuckets : run)(runtime, [scope], { apply: true, ...options }),
     /** Delivers a message as `reconcile` would, and returns its report. */
     async event(data: unknown, attributes?: Record<string, string>): Promise<Report> {
       const delivery = openEnvelope(Buffer.from(JSON.stringify(pushEnvelope(data, attributes))));

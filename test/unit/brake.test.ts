@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { brakeReason } from '../../shared/reconcile/brake.js';
+import { brakeReason } from '../../shared/reconcile/guards/brake.js';
 
 it.each([
   [100, 50, 100, 100, false],

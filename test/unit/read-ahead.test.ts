@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readAhead } from '../../shared/reconcile/read-ahead.js';
+import { readAhead } from '../../shared/reconcile/read/read-ahead.js';
 
 it.each([
   ['stays one page ahead', Infinity, Infinity, 'ask1 ask2 take1 ask3 take2 take3'],

@@ -1,15 +1,12 @@
 import { Api } from '../../cluster/api.js';
 import { hasCode } from '../../cluster/fault.js';
-import type { ObjectRef } from '../../cluster/names.js';
-import { apiVersionOf, refOf, type Resource } from '../../cluster/objects.js';
+import { apiVersionOf, type Resource } from '../../cluster/objects.js';
 import type { ControlPlane } from '../../cluster/plane.js';
 import { messageOf } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
-import type { FinalDecision } from '../../rules/decision.js';
 import { PRODUCT } from '../../version.js';
 import { printable } from '../../wording.js';
-import type { Remark } from '../report.js';
-import type { Task } from '../../reconcile/task.js';
+import type { Deed, Sink } from '../sink.js';
 
 export const EVENT: Resource = {
   group: '',
@@ -23,53 +20,55 @@ export const EVENT: Resource = {
 
 const CHANGES_NAMED = 3;
 
-/** What a run did to one record, in words for a tenant. */
-export interface Change {
-  readonly holder: ObjectRef;
-  readonly text: string;
-}
-
-export function changeOf({ rule }: Task, { outcome, record, reason, newUid }: FinalDecision): Change {
-  const holder = { ...refOf(record.holder), ...(newUid && { uid: newUid }) };
-  const deed = outcome === 'restored' ? `deleted ${holder.kind} ${holder.name}, and put it back` : rule.deed(record);
-  return { holder, text: `${deed} (${reason})` };
-}
-
-/** Leaves one Kubernetes Event in each namespace that the run changed, so that its tenants can see why. Returns the warnings. */
-export async function leaveNotices(plane: ControlPlane, runId: string, changed: readonly Change[]): Promise<Remark[]> {
-  const api = new Api(plane, { writable: true });
-  const time = new Date(api.now() || plane.connection.options.clock.now()).toISOString().replace(/\.\d+/, '');
-  const notices = Array.from(
-    groupBy(changed, ({ holder }) => holder.namespace),
-    async ([namespace, changes]) => {
-      if (namespace === undefined) return;
-      const [{ holder }] = changes;
-      const apiVersion = apiVersionOf(await api.require(holder));
-      const event = {
-        apiVersion: 'v1',
-        kind: 'Event',
-        // Named after the run, so that a retry after a lost reply leaves no second one.
-        metadata: { name: `${PRODUCT}.${runId}`, namespace },
-        involvedObject: { apiVersion, kind: holder.kind, namespace, name: holder.name, uid: holder.uid },
-        type: 'Normal',
-        reason: 'Reclaimed',
-        message: summarise(changes, runId),
-        source: { component: PRODUCT },
-        firstTimestamp: time,
-        lastTimestamp: time,
-        count: 1,
-      };
-      await api.create(EVENT, namespace, event).catch((error: unknown) => {
-        const isOurs = hasCode(error, 409) && error.uncertain;
-        if (!isOurs && !isNamespaceLeaving(error)) throw error;
+/** Leaves one Kubernetes Event in each namespace that a run changed, so that its tenants can see why. */
+export function eventsSink(runId: string, endsAt?: () => AbortSignal): Sink {
+  const changed = new Map<ControlPlane, Deed[]>();
+  return {
+    wrote: ({ plane, deeds }) => void changed.set(plane, (changed.get(plane) ?? []).concat(deeds)),
+    async finished() {
+      const notices = [...changed].flatMap(([plane, deeds]) => {
+        const api = new Api(plane, { writable: true, signal: endsAt?.(), cutOff: endsAt?.() });
+        return Array.from(
+          groupBy(deeds, ({ holder }) => holder.namespace),
+          async ([namespace, own]) => namespace !== undefined && leaveEvent(api, runId, namespace, own),
+        );
       });
+      const refusals = (await Promise.allSettled(notices)).filter((result) => result.status === 'rejected');
+      if (refusals[0])
+        throw new Error(
+          `no Event was left in ${refusals.length} of the changed namespaces: ${messageOf(refusals[0].reason)}`,
+        );
     },
-  );
+  };
+}
 
-  const refusals = (await Promise.allSettled(notices)).filter((result) => result.status === 'rejected');
-  if (!refusals[0]) return [];
-  const message = `no Event was left in ${refusals.length} of the changed namespaces: ${messageOf(refusals[0].reason)}`;
-  return [{ cluster: plane.name, message }];
+async function leaveEvent(
+  api: Api,
+  runId: string,
+  namespace: string,
+  deeds: readonly [Deed, ...Deed[]],
+): Promise<void> {
+  const [{ holder }] = deeds;
+  const time = new Date(api.now() || api.plane.connection.options.clock.now()).toISOString().replace(/\.\d+/, '');
+  const apiVersion = apiVersionOf(await api.require(holder));
+  const event = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    // Named after the run, so that a retry after a lost reply leaves no second one.
+    metadata: { name: `${PRODUCT}.${runId}`, namespace },
+    involvedObject: { apiVersion, kind: holder.kind, namespace, name: holder.name, uid: holder.uid },
+    type: 'Normal',
+    reason: 'Reclaimed',
+    message: summarise(deeds, runId),
+    source: { component: PRODUCT },
+    firstTimestamp: time,
+    lastTimestamp: time,
+    count: 1,
+  };
+  await api.create(EVENT, namespace, event).catch((error: unknown) => {
+    const isOurs = hasCode(error, 409) && error.uncertain;
+    if (!isOurs && !isNamespaceLeaving(error)) throw error;
+  });
 }
 
 /** Nobody is left to read an Event in a namespace that is terminating or gone. */
@@ -78,7 +77,7 @@ function isNamespaceLeaving(error: unknown): boolean {
 }
 
 /** It begins with the first change, whose holder the Event is attached to. */
-function summarise(changes: readonly Change[], runId: string): string {
+function summarise(changes: readonly Deed[], runId: string): string {
   const named = changes.slice(0, CHANGES_NAMED).map(({ text }) => text);
   const rest = changes.length - named.length;
   return printable(`Run ${runId} ${named.join('; ')}${rest ? `; and ${rest} more` : ''}`).slice(0, 1024);

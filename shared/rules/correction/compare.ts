@@ -2,23 +2,11 @@ import type { KubeObject } from '../../cluster/objects.js';
 import { isObject } from '../../format/json.js';
 import { type Path, valueAt } from '../../format/path.js';
 import { parseQuantity } from '../../format/quantity.js';
+import type { Figures, Total } from '../../report/total.js';
 import type { Figure } from '../amounts.js';
 import type { HeldRecord } from '../decision.js';
 import type { CorrectionConfig } from './schema.js';
 import type { Members, Source, Uncounted, Unknown } from './source.js';
-
-export type Figures = Record<string, string>;
-
-/** A total's figures. For a rollup, `members` is the top of the subtree, parents first, each with its own usage. */
-export interface Total {
-  readonly reported: Figures;
-  readonly actual: Figures;
-  readonly members: { readonly namespace: string; readonly depth: number; readonly own: Figures }[];
-  /** The subtree has more namespaces than `members` shows. */
-  readonly more: boolean;
-  /** For the type `total`: how many members there are. */
-  readonly count?: number;
-}
 
 export interface TotalRecord extends HeldRecord {
   /** These are known once the record has been assessed. */

@@ -62,7 +62,7 @@ export function correctingRule<M extends Members>(config: CorrectionConfig, sour
             basis: basisOf(holder, comparison, members),
           }),
           record: { ...record, total: undefined, corrections: undefined, ...('total' in comparison && comparison) },
-          untidy: decision.outcome === 'live' && holder.metadata.annotations?.[LAST_ATTEMPT] !== undefined,
+          isStamped: decision.outcome === 'live' && holder.metadata.annotations?.[LAST_ATTEMPT] !== undefined,
         };
       });
     },
@@ -90,7 +90,8 @@ export function correctingRule<M extends Members>(config: CorrectionConfig, sour
 
     verify: (written, context) => followUp(config, source, written, context),
 
-    tidy: async (records, context) => (await Promise.all(records.map((record) => unstamp(record, context)))).flat(),
+    clearStamps: async (records, context) =>
+      (await Promise.all(records.map((record) => unstamp(record, context)))).flat(),
 
     deed: ({ holder }) => `corrected ${formatPath(total.path)} of ${holder.kind} ${holder.metadata.name}`,
 

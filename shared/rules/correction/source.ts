@@ -5,7 +5,7 @@ import type { Amount, Figure } from '../amounts.js';
 import type { Interest } from '../interest.js';
 import type { Standing } from '../owners.js';
 import type { AssessContext, Failure, Need, VerifyContext } from '../rule.js';
-import type { Total } from './compare.js';
+import type { Total } from '../../report/total.js';
 
 /** Where the true figures of a total come from. This is all that the types which correct one differ in. */
 export interface Source<M extends Members = Members> {

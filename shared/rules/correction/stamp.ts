@@ -7,7 +7,8 @@ import { valueAt } from '../../format/path.js';
 import { amountsIn } from '../amounts.js';
 import { isKept } from '../checks.js';
 import { type Failure, failuresOf, type VerifyContext } from '../rule.js';
-import type { Total, TotalRecord } from './compare.js';
+import type { TotalRecord } from './compare.js';
+import type { Total } from '../../report/total.js';
 
 export const LAST_ATTEMPT = 'kube-reclaim/last-attempt';
 

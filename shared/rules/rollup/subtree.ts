@@ -1,5 +1,5 @@
 import { formatQuantity } from '../../format/quantity.js';
-import type { Figures, Total } from '../correction/compare.js';
+import type { Figures, Total } from '../../report/total.js';
 import type { Members } from '../correction/source.js';
 import { type Hierarchy, type Node, ownUsage } from './hierarchy.js';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { defineConfig } from '../../../shared/config/load.js';
-import { runLogged } from '../../../shared/queue/logged.js';
+import { runLogged } from '../../../shared/queue/run.js';
 import { freePort, httpProxy, startProxy, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, outcomes } from '../harness.js';

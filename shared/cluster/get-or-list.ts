@@ -1,0 +1,58 @@
+import { LRUCache } from 'lru-cache';
+import { type Api, METADATA_PAGE_SIZE, PAGE_SIZE, type Query, relisting } from './api.js';
+import { hasCode } from './fault.js';
+import type { KubeObject, Resource } from './objects.js';
+import type { ControlPlane } from './plane.js';
+
+/** Up to this many objects are simply read by name. */
+export const FEW_GETS = 3;
+/** A GET costs the server about as much as this many objects in a list. */
+const OBJECTS_PER_GET = 10;
+/** A list of this many is cheap, whatever it is for. */
+const SHORT_LIST = 200;
+
+/** How many objects a list was last seen to have, at least. One that isn't allowed counts as endless. */
+const lengths = new WeakMap<ControlPlane, LRUCache<string, number>>();
+
+export interface Listed<T> {
+  readonly picked: T[];
+  /** A watch from this resourceVersion would miss nothing. */
+  readonly version: string | undefined;
+}
+
+/**
+ * The one "get or list?" decision. Returns what `pick` keeps of a complete list, unless `gets` reads by name are cheaper
+ * or the only way allowed. The first page tells how long a list is, and that is remembered for a few minutes.
+ */
+export async function listIfCheaper<T>(
+  api: Api,
+  resource: Resource,
+  { gets, ...query }: Query & { readonly gets: number },
+  pick: (object: KubeObject) => T | undefined,
+): Promise<Listed<T> | undefined> {
+  const known = lengths.get(api.plane) ?? new LRUCache<string, number>({ max: 1000, ttl: 5 * 60_000 });
+  lengths.set(api.plane, known);
+  const key = `${api.path(resource, query.namespace)} ${query.labelSelector ?? ''}`;
+  const most = Math.min(Math.max(SHORT_LIST, gets * OBJECTS_PER_GET), Number.MAX_SAFE_INTEGER);
+  if (gets <= FEW_GETS || (known.get(key) ?? 0) > most) return undefined;
+
+  const pageSize = Math.min(most, query.metadataOnly ? METADATA_PAGE_SIZE : PAGE_SIZE);
+  try {
+    return await relisting(async () => {
+      const picked: T[] = [];
+      let read = 0;
+      let version: string | undefined;
+      for await (const { items, remaining, resourceVersion } of api.pages(resource, { ...query, pageSize })) {
+        version ??= resourceVersion || undefined;
+        read += items.length;
+        if (remaining && read + remaining > most) return void known.set(key, read + remaining);
+        for (const value of items.map(pick)) if (value !== undefined) picked.push(value);
+      }
+      return { picked, version };
+    });
+  } catch (error) {
+    if (!hasCode(error, 403)) throw error;
+    known.set(key, Infinity);
+    return undefined;
+  }
+}

@@ -1,0 +1,55 @@
+import type { Delivery } from '../events/envelope.js';
+import type { HintedScope, OwnMessage } from '../events/messages.js';
+import { mergeScopes } from '../events/route.js';
+import { formatDuration } from '../format/duration.js';
+import { reconcileEvent } from './event.js';
+import { handOver, type Invocation, queueOf, type Reply } from './invocation.js';
+import { handleShard } from './shard.js';
+
+/** After this long, a record that is still waiting is left to the sweep. */
+const RECHECK_FOR_MS = 15 * 60_000;
+
+/** Reconciles one message of either queue. 200 acknowledges it, and 503 asks for it again. */
+export function consume(
+  invocation: Invocation,
+  message: OwnMessage,
+  { subscription, publishTime }: Partial<Delivery> = {},
+): Promise<Reply> {
+  switch (message.type) {
+    case 'event':
+      return handleEvent(invocation, mergeScopes(message.scopes));
+    case 'recheck':
+      return handleRecheck(invocation, mergeScopes(message.scopes), [message.since, publishTime]);
+    case 'shard':
+      return handleShard(invocation, message, subscription);
+  }
+}
+
+/** Refusing an event would slow the whole subscription, so what must be tried again is handed to `recheck`. */
+async function handleEvent(invocation: Invocation, scopes: readonly HintedScope[]): Promise<Reply> {
+  const { report, again } = await reconcileEvent(invocation, 'event', scopes);
+  const queue = queueOf(invocation);
+  if (!queue || again.length === 0) return { status: 200, report };
+  const since = new Date(invocation.runtime.clock.now()).toISOString();
+  return handOver(invocation, report, queue.add({ version: 1, type: 'recheck', scopes: again, since }));
+}
+
+/** To look again later, it answers 503, and the queue redelivers after its backoff. It adds no message, so it can't loop. */
+async function handleRecheck(
+  invocation: Invocation,
+  scopes: readonly HintedScope[],
+  times: readonly (string | undefined)[],
+): Promise<Reply> {
+  const { runtime, log } = invocation;
+  const { report, again } = await reconcileEvent(invocation, 'recheck', scopes);
+  const isExpired = times.some((time) => runtime.clock.now() - Date.parse(time ?? '') >= RECHECK_FOR_MS);
+  for (const {
+    cluster,
+    hints: [hint],
+  } of isExpired ? again : []) {
+    const subject = `${hint?.kind ?? hint?.resource ?? ''} ${[hint?.namespace, hint?.name].filter(Boolean).join('/')}`;
+    const why = `it is not settled after ${formatDuration(RECHECK_FOR_MS)}`;
+    log('NOTICE', `the change to ${subject} is left to a sweep: ${why}`, { event: 'watch', cluster });
+  }
+  return { status: again.length && !isExpired ? 503 : 200, report };
+}

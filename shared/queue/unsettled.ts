@@ -1,0 +1,39 @@
+import { groupBy } from '../group-by.js';
+import type { Hint } from '../reconcile/scope.js';
+import type { Finding, Report } from '../report/report.js';
+
+/**
+ * The hints of one control plane to look at again: those that left a record waiting, or ended without a verdict for any
+ * reason. What is open belongs to the hints that name its holder or an owner. If none does, it may belong to any.
+ */
+export function unsettled(report: Report, cluster: string, hints: readonly Hint[], isRecheck: boolean): Set<Hint> {
+  if (report.unfinished) return new Set(hints);
+  // The run that stamped a resting total has asked for its recheck.
+  const isOpen = ({ outcome, resting }: Finding): boolean =>
+    outcome === 'unknown' || outcome === 'failed' || (outcome === 'waiting' && (isRecheck || !resting));
+  const open = [
+    ...report.findings
+      .filter((finding) => finding.cluster === cluster && isOpen(finding))
+      .map(({ holder, owners = [], total }) => ({
+        names: [holder, ...owners].map(({ name }) => name),
+        isTotal: !!total,
+      })),
+    ...report.errors
+      .filter((error) => (error.cluster ?? cluster) === cluster)
+      .map(({ about }) => ({ names: about === undefined ? [] : [about], isTotal: false })),
+  ];
+
+  const byName = groupBy(hints, ({ name }) => name);
+  // Every event of a kind has all of a rule's totals checked, so one of them will do.
+  const oneOfEachKind = Array.from(
+    groupBy(hints, ({ transition, group, kind, resource }) => [transition, group, kind, resource].join()).values(),
+    ([first]) => first,
+  );
+  const again = new Set<Hint>();
+  for (const { names, isTotal } of open) {
+    const naming = isTotal ? oneOfEachKind : names.flatMap((name) => byName.get(name) ?? []);
+    if (naming.length === 0) return new Set(hints);
+    for (const hint of naming) again.add(hint);
+  }
+  return again;
+}

@@ -1,0 +1,125 @@
+import type { Clock } from '../clock.js';
+import { Api } from '../cluster/api.js';
+import { messageOf } from '../errors.js';
+import type { RunOptions } from '../reconcile/request.js';
+import { runToEnd } from '../reconcile/run.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import { isWhole, type Scope } from '../reconcile/scope.js';
+import type { BucketUsage, Place, Remark, Report } from '../report/report.js';
+import type { Bucket, Buckets } from '../rules/rule.js';
+
+/** Buckets are recomputed by their own controller, which is given this long in all. */
+const WAITS_MS = [50, 150, 300, 500, 1000, 1000];
+
+/** One rule's buckets in one control plane, as a run found them. */
+interface BucketReading {
+  readonly place: Required<Place>;
+  readonly buckets: Buckets;
+  readonly before: readonly Bucket[];
+  /** Of the buckets that the run's records are charged to, by key. */
+  readonly freed: Map<string, number>;
+}
+
+/** A run whose report also shows what it did to the quota that people see. */
+export async function runWithBuckets(
+  runtime: Runtime,
+  scopes: readonly Scope[],
+  options: RunOptions = {},
+): Promise<Report> {
+  return (await withBuckets(runtime, options, (options) => runToEnd(runtime, scopes, options))).report;
+}
+
+/**
+ * Reads the buckets before and after the run that `go` makes. It never writes, and its troubles are only warnings. For a
+ * narrow scope it shows only the buckets that the records there are charged to.
+ */
+export async function withBuckets<T extends { readonly report: Report }>(
+  { clock }: Runtime,
+  options: RunOptions,
+  go: (options: RunOptions) => Promise<T>,
+): Promise<T> {
+  const [usages, warnings]: [BucketUsage[], Remark[]] = [[], []];
+  const readings = new Map<string, BucketReading>();
+  const keyOf = ({ cluster, rule }: Required<Place>): string => `${cluster} ${rule}`;
+  const unreadable =
+    (place: Place) =>
+    (error: unknown): undefined => {
+      if (!options.signal?.aborted)
+        warnings.push({ ...place, message: `cannot read the buckets: ${messageOf(error)}` });
+    };
+
+  const end = await go({
+    ...options,
+    async aroundPlane({ plane, scope, rules }, reconcile) {
+      const api = new Api(plane, { writable: false, signal: options.signal });
+      const own = rules.map(async ({ config, buckets }) => {
+        const place = { cluster: plane.name, rule: config.name };
+        const before = await buckets?.read(api).catch(unreadable(place));
+        if (!buckets || !before?.length) return [];
+        const reading = { place, buckets, before, freed: new Map<string, number>() };
+        readings.set(keyOf(place), reading);
+        return { ...reading, isWritten: options.apply === true && !plane.dryRun && config.mode !== 'dry-run' };
+      });
+      const read = (await Promise.all(own)).flat();
+      const result = await reconcile();
+      for (const { isWritten, ...reading } of read) {
+        const after = isWritten ? await usageAfter(api, clock, reading).catch(unreadable(reading.place)) : undefined;
+        const shown = usagesOf(reading, after, isWhole(scope));
+        usages.push(...shown);
+        warnings.push(...shown.flatMap(warningOf));
+      }
+      return result;
+    },
+    onDecided(place, decisions) {
+      const reading = readings.get(keyOf(place));
+      for (const { outcome, record } of reading ? decisions : [])
+        for (const { key, amount } of reading?.buckets.chargesOf(record.holder) ?? [])
+          reading?.freed.set(
+            key,
+            (reading.freed.get(key) ?? 0) + (outcome === 'released' || outcome === 'planned' ? amount : 0),
+          );
+    },
+  });
+  const all = [...(end.report.warnings ?? []), ...warnings];
+  return {
+    ...end,
+    report: { ...end.report, ...(all.length && { warnings: all }), ...(usages.length && { buckets: usages }) },
+  };
+}
+
+function usagesOf(
+  { place, before, freed }: BucketReading,
+  after: ReadonlyMap<string, number> | undefined,
+  all: boolean,
+): BucketUsage[] {
+  return before
+    .filter(({ key }) => all || freed.has(key))
+    .map(({ key, used, ...bucket }) => ({
+      ...{ ...place, ...bucket, before: used, freed: freed.get(key) ?? 0 },
+      ...(after?.has(key) && { after: after.get(key) }),
+    }));
+}
+
+function warningOf({ cluster, rule, label, before, freed, after }: BucketUsage): Remark[] {
+  if (!(freed > 0 && after && after >= before)) return [];
+  const message = `usage of ${label} did not fall from ${before}, though ${freed} was released: is its quota controller running?`;
+  return [{ cluster, rule, message }];
+}
+
+/** Reads the buckets until each has fallen by what was freed from it, or the time is up. */
+async function usageAfter(
+  api: Api,
+  clock: Clock,
+  { buckets, before, freed }: BucketReading,
+): Promise<Map<string, number>> {
+  const usage = (all: readonly Bucket[]): Map<string, number> => new Map(all.map(({ key, used }) => [key, used]));
+  let after = usage(before);
+  const lags = ({ key, used }: Bucket): boolean => (after.get(key) ?? 0) > Math.max(0, used - (freed.get(key) ?? 0));
+  for (const wait of WAITS_MS) {
+    if (!before.some(lags)) break;
+    await clock.sleep(wait, api.options.signal);
+    api.options.signal?.throwIfAborted();
+    after = usage(await buckets.read(api));
+  }
+  return after;
+}

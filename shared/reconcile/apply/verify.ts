@@ -1,0 +1,105 @@
+import { isTransient } from '../../cluster/fault.js';
+import { refOf } from '../../cluster/objects.js';
+import { WHOLE_PLANE } from '../../cluster/pauses.js';
+import { messageOf } from '../../errors.js';
+import type { Receipt } from '../../journal/receipt.js';
+import { isChange } from '../../report/outcome.js';
+import { remarkOn } from '../../report/report.js';
+import { type Deed, toSinks } from '../../report/sink.js';
+import { amend, type Decision, type FinalDecision, isFinal } from '../../rules/decision.js';
+import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
+import { PRODUCT } from '../../version.js';
+import { ownersOf } from '../finding.js';
+import { settle, type Task } from '../task.js';
+import { graceFor } from './grace.js';
+import type { Attempt, Sent } from './pending.js';
+
+/** Has the rule look again at what a wave of writes did, and hands the end of each to the result and to the sinks. */
+export async function verify(task: Task, attempts: readonly Attempt[]): Promise<void> {
+  const { run, plane, result } = task;
+  settle(
+    task,
+    attempts.flatMap(({ spared = [] }) => spared),
+  );
+  const { decisions, failures } = await lookAgain(
+    task,
+    attempts.flatMap(({ written = [] }) => written),
+  );
+  settle(task, decisions);
+  report(task, failures);
+
+  const final = decisions.filter(isFinal);
+  const receipts = receiptsFor(
+    task,
+    attempts.flatMap(({ sent }) => sent ?? []),
+    final,
+  );
+  const wave = { plane, receipts, deeds: final.filter(isChange).map((decision) => deedOf(task, decision)) };
+  for (const message of await toSinks(run.sinks, (sink) => sink.wrote?.(wave))) result.warnings.push({ message });
+}
+
+/** Has the rule clear the annotations of its own that it no longer needs. Under the brake, not even that is written. */
+export async function clearStamps(task: Task): Promise<void> {
+  const { api, rule, result, found } = task;
+  if (api.options.writable && found.stamped.length && !result.counts.held)
+    report(task, await rule.clearStamps?.(found.stamped, verifyContext(task)));
+}
+
+/** For the work that follows a write, which goes on for a while after the run was stopped. */
+export function verifyContext({ run, api, resource, departing }: Task): VerifyContext {
+  const { clock, pauses } = run.runtime;
+  const isPaused = async (namespace = WHOLE_PLANE): Promise<boolean> => {
+    const reasons = await pauses.read(api, [WHOLE_PLANE, namespace]);
+    return (await api.plane.frozen?.()) !== undefined || reasons.has(WHOLE_PLANE) || reasons.has(namespace);
+  };
+  const signal = graceFor('followUps', run.signal);
+  return {
+    api: api.with({ signal, cutOff: signal }),
+    resource,
+    departing: departing.all,
+    clock,
+    signal: run.signal,
+    isPaused,
+  };
+}
+
+async function lookAgain(task: Task, written: readonly Decision[]): Promise<Verified> {
+  try {
+    return (
+      (written.length ? await task.rule.verify?.(written, verifyContext(task)) : undefined) ?? { decisions: written }
+    );
+  } catch (error) {
+    const remark = `the look after the write failed: ${messageOf(error)}`;
+    return {
+      decisions: written.map((it) =>
+        it.outcome === 'failed' ? it : amend(it, 'unverified', remark, isTransient(error)),
+      ),
+    };
+  }
+}
+
+function report({ place, result }: Task, failures: readonly Failure[] = []): void {
+  for (const { error, doing } of failures) result.errors.push(remarkOn(place, error, doing));
+}
+
+function deedOf({ rule }: Task, { outcome, record, reason, newUid }: FinalDecision): Deed {
+  const holder = { ...refOf(record.holder), ...(newUid && { uid: newUid }) };
+  const deed = outcome === 'restored' ? `deleted ${holder.kind} ${holder.name}, and put it back` : rule.deed(record);
+  return { holder, text: `${deed} (${reason})` };
+}
+
+/** What became of each write in the journal, given the final decisions on their records. */
+function receiptsFor({ run, place, found }: Task, sent: readonly Sent[], final: readonly FinalDecision[]): Receipt[] {
+  const { trigger = 'library', actor = PRODUCT } = run.options;
+  const keyOf = ({ record }: Decision): string => `${record.holder.metadata.uid} ${record.id}`;
+  const finalOf = new Map(final.map((decision) => [keyOf(decision), decision]));
+  return sent.flatMap(({ id, time, write: { action, covers }, written, instead }): Receipt[] => {
+    const [first] = covers;
+    const end = instead ?? (first && finalOf.get(keyOf(first)));
+    if (!first || !end) return [];
+    const [holder, owners] = [refOf(first.record.holder), covers.flatMap(ownersOf)];
+    const reason = covers.length > 1 && !instead ? `${end.reason}; and ${covers.length - 1} more` : end.reason;
+    const what = { action, written, outcome: end.outcome, reason, holder, owners, records: covers.length };
+    return [{ version: 1, id, runId: run.id, time, ...place, clusterId: found.clusterId, ...what, trigger, actor }];
+  });
+}

@@ -1,0 +1,49 @@
+import { explained } from '../../cluster/fault.js';
+import { spare } from '../../rules/decision.js';
+import type { CommonConfig } from '../../rules/schema.js';
+import { countRecords } from '../read/records.js';
+import type { Weight } from '../slice.js';
+import type { Task } from '../task.js';
+import type { Guard } from './guard.js';
+
+/** When most records seem dead at once, a broken read or rule is likelier than a mass deletion, and a person should look. */
+export const brake: Guard = {
+  question: "Do few enough of the rule's records seem dead?",
+  passed: 'the brake judges a whole sweep, and not one record',
+  async check(task, due) {
+    const { run, rule, slice, found } = task;
+    found.due += due.length;
+    if (run.options.force || run.options.unbraked) return due;
+    if (!slice.whole && (found.next ?? slice.returnTo)) {
+      found.isPutOff = true;
+      return [];
+    }
+    const text = brakeReason(rule.config.brake, await weigh(task));
+    return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
+  },
+};
+
+/** Why nothing may be released, or undefined. */
+export function brakeReason({ count, percent }: CommonConfig['brake'], { due, checked }: Weight): string | undefined {
+  if (due <= count || due * 100 <= checked * percent) return undefined;
+  return `the brake holds: ${due} of ${checked} records are due, which is more than ${count} and more than ${percent}%`;
+}
+
+async function weigh(task: Task): Promise<Weight> {
+  const { rule, scope, selector, slice, found, memory } = task;
+  const { brake, remembers } = rule.config;
+  const isSliced = slice.from ?? found.next;
+  const read = (isSliced && slice.whole) || { checked: slice.checked + found.checked, due: slice.due + found.due };
+  // Events come one at a time, so they are weighed with all that the memory has as missing.
+  const isUnscoped = scope.hints && selector.isPart && scope.namespace === undefined && scope.name === undefined;
+  const missing = remembers && isUnscoped ? await memory.missing.read().catch(() => undefined) : undefined;
+  const due = Math.max(read.due, found.due, missing?.size ?? 0);
+  const weight = { due, checked: Math.max(read.checked, due) };
+  if (!selector.isPart || !brakeReason(brake, weight)) return weight;
+
+  // What was pointed at would always be "100%". Counting the rest is a list, so it is done only now.
+  const counted = await countRecords(task, (due * 100) / brake.percent).catch((error: unknown) => {
+    throw explained("cannot count the rule's records for the brake", error);
+  });
+  return { due, checked: Math.max(weight.checked, counted) };
+}

@@ -1,0 +1,12 @@
+import { brake } from './brake.js';
+import { confirm } from './confirm.js';
+import type { Guard } from './guard.js';
+import { memory } from './memory.js';
+import { memoryCurrent } from './memory-current.js';
+import { pause } from './pause.js';
+import { plan } from './plan.js';
+import { proof } from './proof.js';
+import { system } from './system.js';
+
+/** What stands between a record whose owners are gone and its release, in order. `reclaim explain` prints the answers. */
+export const GUARDS: readonly Guard[] = [system, pause, plan, proof, memory, confirm, brake, memoryCurrent];

@@ -1,0 +1,59 @@
+import { isTransient } from '../../cluster/fault.js';
+import { messageOf } from '../../errors.js';
+import { type Decision, spare } from '../../rules/decision.js';
+import { describeUnproven, mappingToProve, surveyMappings } from '../../rules/mappings.js';
+import type { Task } from '../task.js';
+import type { Guard } from './guard.js';
+import { heardIn } from './heard.js';
+
+/** A wrong field makes every owner look gone, so what is due under a mapping that never led to an object is held. */
+export const proof: Guard = {
+  question: 'Has the rule been seen to be right?',
+  passed: 'it has, or needs no proof here',
+  async check(task, due) {
+    const { run, rule, memory } = task;
+    if (run.options.force) return due;
+    const heard = heardIn(task.scope);
+    const needsOf = ({ owners }: Decision): string[] =>
+      owners
+        .flatMap((standing) => (!heard.named(standing) && mappingToProve(rule.config, standing)) || [])
+        .filter((mapping) => !memory.proven.has(mapping));
+    if (due.every((decision) => needsOf(decision).length === 0)) return due;
+
+    // A record that the memory has as missing was let through before, as by the event that named its owner.
+    const [seen, missing] = rule.config.remembers
+      ? await Promise.all([memory.seen.read(), memory.missing.read()]).catch(() => [])
+      : [];
+    const lacksOf = (decision: Decision): string[] =>
+      missing?.has(memory.keyOf(decision.record))
+        ? []
+        : needsOf(decision).filter((mapping) => !seen?.has(memory.keyOfMapping(mapping)));
+    const obstacle = await lookForProof(task, new Set(due.flatMap(lacksOf)));
+
+    return due.map((decision) => {
+      const [mapping] = lacksOf(decision);
+      if (mapping === undefined) return decision;
+      const { problem, fix } = describeUnproven(mapping);
+      const text = `${problem}${obstacle ? `, as far as could be read (${obstacle.why})` : ''}; ${fix}`;
+      return obstacle?.transient
+        ? spare(decision, proof.question, { code: 'guard-unread', text, retryable: true })
+        : spare(decision, proof.question, { code: 'unproven', text: `${text}, or use --force once` });
+    });
+  },
+};
+
+/** Goes through the rule's records in all namespaces, and notes the mappings that they prove. Returns what stood in the way. */
+async function lookForProof(
+  { run, api, rule, kinds, memory }: Task,
+  wanted: ReadonlySet<string>,
+): Promise<{ why: string; transient: boolean } | undefined> {
+  if (wanted.size === 0) return undefined;
+  try {
+    const { unproven, unread } = await surveyMappings(api, rule, kinds, wanted);
+    for (const mapping of wanted) if (!unproven.has(mapping)) memory.proven.add(mapping);
+    return unread && { why: unread.detail, transient: true };
+  } catch (error) {
+    run.signal.throwIfAborted();
+    return { why: messageOf(error), transient: isTransient(error) };
+  }
+}

@@ -1,0 +1,95 @@
+import type { Clock } from '../../clock.js';
+import { Evidence } from '../../cluster/evidence.js';
+import type { KubeObject } from '../../cluster/objects.js';
+import { stringifyJson } from '../../format/json.js';
+import { groupBy } from '../../group-by.js';
+import type { HeldRecord } from '../../rules/decision.js';
+import { recordsOf } from '../../rules/holders.js';
+import { assess, selectedRecords, settle, type Task } from '../task.js';
+import { readHolders } from './holders.js';
+import { readAhead } from './read-ahead.js';
+
+/** Up to this many records, or bytes of holders as JSON, are kept unjudged. On the heap that is two to four times as much. */
+const MOST_RECORDS = 5000;
+const MOST_BYTES = 24 * 1024 * 1024;
+/** For a record's decision and its finding. */
+const BYTES_PER_RECORD = 500;
+
+/**
+ * Reads the selected records, page by page, until the last page or until time or memory runs out. Whenever many have piled
+ * up, those that are in use are settled. That early look may spare a record, and never condemns one.
+ */
+export async function readRecords(task: Task): Promise<HeldRecord[]> {
+  const { run, scope, selector, slice, found } = task;
+  const isLate = lateness(run.runtime.clock, scope.readUntil);
+  let [suspects, unjudged]: [HeldRecord[], HeldRecord[]] = [[], []];
+  let [suspectBytes, unjudgedBytes] = [0, 0];
+  let early: Evidence | undefined;
+  let lacking: string[] | undefined;
+
+  const pages = readHolders(task, selector.searches, slice.from);
+  // A shard may end at any page, and an event seldom has a second one.
+  for await (const { holders, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
+    const records = holders.flatMap((holder) => selectedRecords(task, holder));
+    found.checked += records.length;
+    lacking = holders.reduce((soFar, holder) => lackedBy(task, holder, soFar), lacking);
+    unjudged = unjudged.concat(records);
+    if (!next) continue;
+
+    // For many records, one list of the owners serves all pages. For a few large holders it would be out of proportion.
+    if (unjudged.length > MOST_RECORDS) early ??= new Evidence(task.api, true);
+    if (early ?? (unjudgedBytes += bytesOf(records)) > MOST_BYTES) {
+      const due = settle(task, await assess(task, unjudged, early)).map(({ record }) => record);
+      [suspects, suspectBytes] = [suspects.concat(due), suspectBytes + bytesOf(due)];
+      [unjudged, unjudgedBytes] = [[], 0];
+    }
+    if (isLate() || suspectBytes > MOST_BYTES) {
+      found.next = next;
+      break;
+    }
+  }
+
+  const holder = task.kinds.length > 1 ? 'holder' : task.resource.kind;
+  for (const what of found.next || slice.from ? [] : (lacking ?? []))
+    task.result.warnings.push({ ...task.place, message: `no ${holder} has ${what}; check the rule` });
+  return suspects.concat(unjudged);
+}
+
+/** How many records the rule has in the scope that the caller chose, selected or not. It stops counting at `enough`. */
+export async function countRecords(task: Task, enough: number): Promise<number> {
+  const { namespace, name } = task.scope;
+  let count = 0;
+  for await (const { holders } of readHolders(task, [{ namespace, name }])) {
+    for (const holder of holders) count += recordsOf(task.rule, holder, task.api.now()).length;
+    if (count >= enough) break;
+  }
+  return count;
+}
+
+const sizes = new WeakMap<KubeObject, number>();
+
+export function sizeOf(holder: KubeObject): number {
+  const size = sizes.get(holder) ?? stringifyJson(holder).length;
+  sizes.set(holder, size);
+  return size;
+}
+
+function bytesOf(records: readonly HeldRecord[]): number {
+  const holders = [...groupBy(records, ({ holder }) => holder).keys()];
+  return holders.reduce((sum, holder) => sum + sizeOf(holder), records.length * BYTES_PER_RECORD);
+}
+
+/** To be asked after each page: would one more, as slow as the last, end after this time? */
+function lateness(clock: Clock, until = Infinity): () => boolean {
+  let last = clock.now();
+  return () => {
+    const [before, now] = [last, (last = clock.now())];
+    return now + (now - before) > until;
+  };
+}
+
+/** What the rule looks for and no holder so far has. In a sweep, and a user's own rule, that is most likely a typo. */
+function lackedBy({ rule, scope }: Task, holder: KubeObject, soFar: string[] | undefined): string[] {
+  if (soFar?.length === 0 || rule.config.preset || scope.hints || scope.name) return [];
+  return (rule.lacks?.(holder) ?? []).filter((what) => soFar?.includes(what) ?? true);
+}

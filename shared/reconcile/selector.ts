@@ -1,0 +1,143 @@
+import type { ObjectRef } from '../cluster/names.js';
+import { type KubeObject, refOf } from '../cluster/objects.js';
+import { groupBy } from '../group-by.js';
+import type { HeldRecord } from '../rules/decision.js';
+import type { HolderQuery } from '../rules/holders.js';
+import { concerns, type Interest } from '../rules/interest.js';
+import type { Rule } from '../rules/rule.js';
+import { findingId } from './finding.js';
+import type { Hint, Scope } from './scope.js';
+
+/** Where to look for holders. `ownedBy` is set if only those of one owner are wanted, and the answer may lag. */
+export type HolderSearch = HolderQuery & { readonly ownedBy?: ObjectRef | undefined };
+
+/** A scope as one rule sees it: where to look for holders, and which of their records are meant. */
+export interface Selector {
+  readonly searches: readonly HolderSearch[];
+  covers(record: HeldRecord): boolean;
+  /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake weighs all of it. */
+  readonly isPart: boolean;
+  /** Whether a `releaseFirst` finalizer waits for this record. */
+  isForDeparting?(record: HeldRecord): boolean;
+}
+
+/** The scope's hints must have been resolved. Undefined if they are nothing to this rule. */
+export function selectorFor(rule: Rule, scope: Scope, cluster: string): Selector | undefined {
+  const { namespace, name, hints } = scope;
+  const only = approvedIds(rule, scope);
+  const hinted = hints ? selectByHints(rule, hints, scope) : EVERY_RECORD;
+  if (!hinted) return undefined;
+  const [ids, place] = [only && new Set(only), { cluster, rule: rule.config.name }];
+  const isInScope = ({ metadata }: KubeObject): boolean =>
+    metadata.namespace === (namespace ?? metadata.namespace) && metadata.name === (name ?? metadata.name);
+  return {
+    searches: namespace === undefined && name === undefined ? hinted.searches : [{ namespace, name }],
+    covers: (record) =>
+      isInScope(record.holder) && hinted.covers(record) && (ids?.has(findingId(place, record)) ?? true),
+    isPart: hinted.isPart || only !== undefined,
+  };
+}
+
+/** The findings that a person has picked: by a plan, or by keeping the rule that a scan suggested for them. */
+export function approvedIds({ config: { pinned } }: Rule, { only }: Scope): readonly string[] | undefined {
+  const suggested = pinned?.findings && [...pinned.findings];
+  return suggested && only ? suggested.filter((id) => only.includes(id)) : (only ?? suggested);
+}
+
+const EVERY_RECORD: Selector = { searches: [{}], covers: () => true, isPart: false };
+
+function selectByHints(rule: Rule, hints: readonly Hint[], { exclusive }: Scope): Selector | undefined {
+  const hears = (interest: Interest, { group, kind, transition }: Hint): boolean =>
+    !kind || concerns(interest, { group, kind }, transition);
+  const heardBy = (interest: Interest): Hint[] => hints.filter((hint) => hears(interest, hint));
+  const as = (role: Interest['role']): Hint[] =>
+    hints.filter((hint) => rule.interests.some((interest) => interest.role === role && hears(interest, hint)));
+  if (as('input').length) return EVERY_RECORD;
+  const [owners, holders] = [as('owner'), as('holder')];
+  // What a user named can't be read once it has gone or moved, so all that it could have named is checked.
+  const users = rule.interests.filter(({ role }) => role === 'user');
+  const reached = new Set(
+    users.flatMap((user) => heardBy(user).map(({ namespace }) => (user.allNamespaces ? undefined : namespace))),
+  );
+  const isReached = ({ metadata: { namespace } }: KubeObject): boolean =>
+    namespace === undefined ? reached.size > 0 : reached.has(namespace) || reached.has(undefined);
+  const hasOnlyUsersHeardOf = ({ metadata }: KubeObject): boolean =>
+    users.every(
+      (user) => !user.allNamespaces && heardBy(user).some(({ namespace }) => namespace === metadata.namespace),
+    );
+  const searches = [
+    ...owners.flatMap((hint) => searchesByOwner(rule, hint)),
+    ...holders.map(({ kind, namespace, name }) => ({ kind, namespace, name })),
+    ...Array.from(reached, (namespace) => ({ namespace })),
+  ];
+  if (searches.length === 0) return undefined;
+
+  const [isOwner, isHolder] = [matcher(owners), matcher(holders)];
+  return {
+    searches,
+    covers: exclusive
+      ? ({ owners, holder, problem }) =>
+          !problem && owners.length + users.length > 0 && owners.every(isOwner) && hasOnlyUsersHeardOf(holder)
+      : ({ owners, holder }) => owners.some(isOwner) || isHolder(refOf(holder)) || isReached(holder),
+    // A tenant chooses their own records, and the others must neither shield those nor be told of.
+    isPart: !exclusive,
+  };
+}
+
+/** Adds what a rule holds for objects that are about to go, whether or not it would hear of their deletion. */
+export function withDeparting(
+  own: Selector | undefined,
+  rule: Rule,
+  objects: readonly ObjectRef[],
+): Selector | undefined {
+  const named = objects.filter(
+    (object) =>
+      rule.anyOwner === true ||
+      rule.interests.some((interest) => interest.role === 'owner' && concerns(interest, object, 'deleted')),
+  );
+  if (named.length === 0) return own;
+  const isOwner = matcher(named);
+  const isForDeparting = ({ owners }: HeldRecord): boolean => owners.some(isOwner);
+  // An event leaves what it misses to the sweep. Here a miss would let the finalizer go too soon, so no cache is asked,
+  // and `lookup.sameNamespace` isn't taken on trust.
+  const searches = named.map(({ kind, namespace, name }) => ({
+    namespace: rule.crossesNamespaces ? undefined : namespace,
+    owner: rule.config.lookup.fields && { kind, name },
+  }));
+  const isAsked = matcher(named.map(({ uid, ...object }) => object));
+  return {
+    searches: [...searches, ...(own?.searches ?? []).filter(({ ownedBy }) => !ownedBy || !isAsked(ownedBy))],
+    covers: (record) => isForDeparting(record) || (own?.covers(record) ?? false),
+    isPart: own?.isPart ?? true,
+    isForDeparting,
+  };
+}
+
+/** Tells whether an object is one of these. A field that is absent matches everything. */
+export function matcher(patterns: readonly Partial<ObjectRef>[]): (object: ObjectRef) => boolean {
+  const byName = groupBy(patterns, ({ name }) => name);
+  return (object) =>
+    [byName.get(object.name), byName.get(undefined)].some((candidates) =>
+      candidates?.some(
+        ({ group, kind, namespace, uid }) =>
+          (!kind || (kind === object.kind && group === object.group)) &&
+          (namespace === undefined || namespace === object.namespace) &&
+          (!uid || !object.uid || uid === object.uid),
+      ),
+    );
+}
+
+function searchesByOwner({ config: { lookup }, crossesNamespaces }: Rule, hint: Hint): HolderSearch[] {
+  const { group, kind, namespace, name } = hint;
+  const { fields, sameNamespace = !crossesNamespaces } = lookup;
+  const owner = kind && (fields?.kind ?? fields?.name) ? { kind, name } : undefined;
+  if (!sameNamespace && fields?.namespace && namespace !== undefined && name === undefined) {
+    // A record that gives its owner no namespace means its holder's.
+    return [{ owner: { kind, namespace } }, { namespace, owner }];
+  }
+  // On an old etcd, a consistent search decodes every holder, for each event, so the server's cache is asked. A holder
+  // that the cache lacks is left to the sweep, and one that it has in an old state fails the write's precondition.
+  const mayLag = owner?.name ? true : undefined;
+  const ownedBy = kind && name ? { group, kind, namespace, name } : undefined;
+  return [{ namespace: sameNamespace ? namespace : undefined, owner, mayLag, ownedBy }];
+}

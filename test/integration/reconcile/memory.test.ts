@@ -1,0 +1,280 @@
+import { describe, expect, it } from 'vitest';
+import { configMap, httpProxy, reclaim, startProxy, writeTemp } from '../../sandbox/index.js';
+import { describeWith, use, useCluster } from '../../sandbox/suite.js';
+import { configFor, isWrite, reclaimer } from '../harness.js';
+import { deadClaim, entries, finalizers } from '../scenes.js';
+import { lease, numbered, onDefaults, roster } from '../user-rules.js';
+import { byName, codes, leftAlone } from './unattended.js';
+
+const PROXIES = { group: 'networking.datumapis.com', version: 'v1alpha', resource: 'httpproxies' };
+
+describeWith(['cluster'], 'left alone, on default settings', () => {
+  const cluster = useCluster();
+  const proxy = use(() => startProxy(cluster));
+
+  /** Claims that a sweep has seen in use. */
+  async function inUse(names: string[], rule?: object) {
+    const world = await leftAlone(cluster, proxy, rule);
+    await Promise.all([world.owners(...names), world.claims(...names)]);
+    expect((await world.sweep()).counts).toEqual({ checked: names.length, live: names.length });
+    return world;
+  }
+
+  describe('rule 17: absence must last', () => {
+    const { owner, ...ownerless } = byName;
+    const usedBy = { ...ownerless, usedBy: [{ kind: 'ConfigMap', refs: '[object.metadata.name]' }] };
+
+    it.each([
+      ['an owner', byName],
+      ['a user', usedBy],
+    ])('%s that is back after 20 s keeps its claim, also the second time, an hour later', async (_what, rule) => {
+      const world = await inUse(['a', 'b'], rule);
+      for (const _time of ['first', 'second']) {
+        await world.deleteOwners('a');
+        expect(codes(await world.event('a'))).toEqual({ a: 'absence-unconfirmed' });
+        world.pass(1 / 3);
+        await world.owners('a');
+        world.pass(60);
+      }
+
+      await world.deleteOwners('a');
+      await world.event('a');
+      world.pass(9);
+      expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
+      world.pass(1.1);
+      expect(codes(await world.sweep())).toEqual({ a: 'released' });
+      expect(await world.left()).toEqual(['b']);
+    });
+
+    it('a sweep that sees the owner alive starts the wait anew', async () => {
+      const world = await inUse(['a', 'b']);
+      await world.deleteOwners('a');
+      await world.sweep();
+      await world.owners('a');
+      await world.sweep();
+      world.pass(60);
+      await world.deleteOwners('a');
+      expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
+    });
+
+    it("the deletions of other users don't put a release off for ever", async () => {
+      const world = await inUse(['a', 'b'], usedBy);
+      await world.deleteOwners('a');
+      for (let minute = 0; minute <= 11; minute++, world.pass(1)) await world.event(`other-${minute}`);
+      expect(await world.left()).toEqual(['b']);
+    });
+
+    it("a Milo claim goes at once, and the memory isn't read", async () => {
+      const world = await leftAlone(cluster, proxy, { preset: 'milo-quota' });
+      await cluster.create(deadClaim(world.namespace, 'a'));
+      expect((await world.sweep()).counts.released).toBe(1);
+      expect(proxy.requests.filter(({ path }) => path.includes('configmaps'))).toEqual([]);
+    });
+
+    it('a holder that is mended or deleted during a short wait is read again', async () => {
+      const world = await leftAlone(cluster, proxy, { ...byName, trusted: true, confirmAfter: '1s' });
+      const [[mended, deleted]] = await Promise.all([world.claims('mended', 'deleted'), world.owners('b')]);
+      const product = reclaimer(proxy, world.rules);
+      product.runtime.clock.sleep = async () =>
+        void (await Promise.all([cluster.patch(mended, { spec: { owner: 'b' } }), cluster.delete(deleted)]));
+      expect((await product.sweep()).findings).toEqual([]);
+      expect([product.journal(), proxy.requests.filter(isWrite)]).toEqual([[], []]);
+    });
+  });
+
+  describe('rule 18: only what was once seen in use is released', () => {
+    it('a backup that brings the owners 40 minutes after their records loses none', async () => {
+      const world = await inUse(['a', 'b', 'c', 'other']);
+      await world.deleteOwners(...'abc');
+      await Promise.all([...'abc'].map((name) => cluster.delete(lease(world.namespace, name, name))));
+      await world.claims(...'abc');
+      for (let sweeps = 0; sweeps < 3; sweeps++, world.pass(20))
+        expect(codes(await world.sweep())).toEqual({ a: 'never-seen', b: 'never-seen', c: 'never-seen' });
+    });
+
+    it('of 20 records under a wrong field, the one that matches by chance proves nothing for the others', async () => {
+      const world = await leftAlone(cluster, proxy);
+      await Promise.all([world.claims(...numbered('c', 20)), world.owners('c-0')]);
+      await world.sweep();
+      await world.deleteOwners('c-0');
+      await world.sweep();
+      world.pass(11);
+      expect((await world.sweep()).counts).toEqual({ checked: 20, held: 19, released: 1 });
+    });
+
+    it('a goneWhen in the wrong case releases nothing, whatever the right one had seen', async () => {
+      const goneWhen = (state: string) => ({ ...byName.owner, goneWhen: `owner.data.phase != "${state}"` });
+      const world = await leftAlone(cluster, proxy, { ...byName, owner: goneWhen('Running') });
+      const names = numbered('c', 5);
+      await world.claims(...names);
+      await cluster.createAll(names.map((name) => configMap(world.namespace, name, { data: { phase: 'Running' } })));
+      await world.sweep();
+      await cluster.create(configMap(world.namespace, 'done', { data: { phase: 'Succeeded' } }));
+      await world.claims('done');
+      await world.sweep();
+      world.pass(11);
+      expect(codes(await world.sweep())).toEqual({ done: 'released' });
+
+      Object.assign(world.rules[0], { owner: goneWhen('running') });
+      for (let sweeps = 0; sweeps < 2; sweeps++, world.pass(11))
+        expect((await world.sweep()).counts).toEqual({ checked: 5, held: 5 });
+    });
+
+    it("an event that names the owner's deletion will do, for an entry too", async () => {
+      const world = await leftAlone(cluster, proxy, onDefaults(entries.rule));
+      await cluster.create(roster(world.namespace, 'team', ['named', 'never-there']));
+      await world.event('named', PROXIES);
+      world.pass(11);
+      expect((await world.sweep()).counts).toEqual({ checked: 2, held: 1, released: 1 });
+      expect(await entries.standing(cluster, world.namespace)).toEqual(['never-there']);
+    });
+
+    it("a finalizer is in use only if its owner was seen, and not for its holder's being alive", async () => {
+      const { holder, finalizer, owner } = finalizers.rule as any;
+      const rule = {
+        type: 'finalizer',
+        holder,
+        finalizer,
+        stuckFor: '0s',
+        owner: { ...owner, name: { cel: 'self.metadata.name' } },
+      };
+      const world = await leftAlone(cluster, proxy, rule);
+      const { apiVersion, kind } = finalizers.holders;
+      const metadata = (name: string) => ({ namespace: world.namespace, name, finalizers: [finalizer] });
+      const holders = await cluster.createAll(
+        ['seen', 'never'].map((name) => ({ apiVersion, kind, metadata: metadata(name) })),
+      );
+      const seen = await cluster.create(httpProxy(world.namespace, 'seen'));
+      await world.sweep();
+      await Promise.all([seen, ...holders].map((object) => cluster.delete(object)));
+      await world.sweep();
+      world.pass(11);
+      expect(codes(await world.sweep())).toEqual({ seen: 'released', never: 'never-seen' });
+    });
+
+    it('a dry run plans such a record and says that it needs approval, which a plan gives', async () => {
+      const world = await leftAlone(cluster, proxy);
+      await Promise.all([world.claims('a', 'b'), world.owners('b')]);
+      const flags = ['--config', writeTemp('reclaim.json', JSON.stringify(configFor(proxy, world.rules)))];
+
+      expect((await reclaim(['sweep', ...flags])).stdout).toMatch(/1 needs approval.*--plan/s);
+      const { stdout: plan } = await reclaim(['sweep', ...flags, '-o', 'json']);
+      expect(JSON.parse(plan).findings).toMatchObject([{ outcome: 'planned', needsApproval: true }]);
+      expect(proxy.requests.filter(isWrite)).toEqual([]);
+      expect(await reclaim(['sweep', ...flags, '--apply'])).toMatchObject({
+        code: 1,
+        stdout: expect.stringContaining('never seen in use'),
+      });
+      expect(await reclaim(['sweep', ...flags, '--plan', writeTemp('plan.json', plan), '--apply'])).toMatchObject({
+        code: 0,
+      });
+      expect(await world.left()).toEqual(['b']);
+    });
+
+    it('explain says since when a record is missing, and when it will go', async () => {
+      const world = await inUse(['a', 'b']);
+      await world.deleteOwners('a');
+      await world.sweep();
+      const [{ checks }] = (await world.sweep({ name: 'a' }, { apply: false, explain: true })).findings;
+      expect(checks!.map(({ answer }) => answer).join('\n')).toMatch(
+        /since \d{4}-\S+Z, and the record goes at \d{4}-\S+Z/,
+      );
+    });
+  });
+
+  it('rule 11: 19 of 20 owners that vanish one event at a time are held', async () => {
+    const names = numbered('c', 20);
+    const world = await inUse(names);
+    await world.deleteOwners(...names.slice(1));
+    for (const name of names.slice(1)) await world.event(name);
+    world.pass(11);
+    const hints = [{ transition: 'deleted', group: '', kind: 'ConfigMap', namespace: world.namespace, name: 'c-1' }];
+    expect(codes(await world.sweep({ hints, isRecheck: true }))).toEqual({ 'c-1': 'brake' });
+    expect((await world.sweep()).counts).toEqual({ checked: 20, live: 1, held: 19 });
+  });
+
+  describe('the memory', () => {
+    const missingOf = async (world: any) =>
+      (await world.memory()).find(({ metadata }: any) => metadata.name.endsWith('-missing'));
+
+    it('holds no name, is written only when it changes, and forgets what is gone', async () => {
+      const world = await inUse(['secret-a', 'secret-b']);
+      const sizes = async () => (await world.memory()).map(({ binaryData }) => atob(binaryData.state).length);
+      const before = await sizes();
+      expect(JSON.stringify(await world.memory())).not.toContain('secret');
+      proxy.requests.length = 0;
+      await world.sweep();
+      expect(proxy.requests.filter(isWrite)).toEqual([]);
+      await cluster.delete(lease(world.namespace, 'secret-a', ''));
+      await world.sweep();
+      expect(await sizes()).toEqual([before[0] - 10]);
+    });
+
+    it('loses nothing when several processes write it at once', async () => {
+      const world = await leftAlone(cluster, proxy);
+      const names = numbered('c', 8);
+      await world.claims(...names);
+      await Promise.all(names.map((name) => world.event(name)));
+      world.pass(11);
+      expect((await world.sweep()).counts).toEqual({ checked: 8, released: 8 });
+    });
+
+    it.each<[string, (copy: any) => Promise<unknown>]>([
+      ['lost', (copy) => cluster.delete(copy)],
+      [
+        'damaged',
+        (copy) => cluster.patch(copy, { binaryData: { state: btoa(atob(copy.binaryData.state).slice(0, -1) + '!') } }),
+      ],
+      ['overwritten with an old copy', (copy) => cluster.patch(copy, { binaryData: copy.binaryData })],
+      [
+        'made anew from an old copy',
+        async (copy) => {
+          await cluster.delete(copy);
+          await cluster.create({ ...copy, metadata: { ...copy.metadata, uid: undefined, resourceVersion: undefined } });
+        },
+      ],
+    ])('causes no release when it is %s, and a true orphan still goes', async (_what, spoil) => {
+      const world = await inUse(['a', 'b']);
+      await world.deleteOwners('a');
+      await world.sweep();
+      const copy = await missingOf(world);
+      await world.owners('a');
+      await world.sweep();
+      world.pass(60);
+      await world.deleteOwners('a');
+      await spoil(copy);
+      expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
+      world.pass(11);
+      expect(codes(await world.sweep())).toEqual({ a: 'released' });
+    });
+
+    it.each([
+      ['written', isWrite],
+      ['read', () => true],
+    ])('causes no release when it may not be %s', async (_what, isRefused) => {
+      const world = await inUse(['a', 'b']);
+      await world.deleteOwners('a');
+      await world.sweep();
+      world.faults.push((request) => (request.path.includes('/kube-reclaim/') && isRefused(request) ? 403 : undefined));
+      await world.owners('a');
+      expect((await world.sweep()).errors).toMatchObject([
+        { message: expect.stringContaining('cannot keep the memory') },
+      ]);
+      world.pass(60);
+      await world.deleteOwners('a');
+      expect(codes(await world.sweep())).toEqual({ a: 'memory-refused' });
+    });
+
+    it('adds at most three requests to an event', async () => {
+      const world = await inUse(['a', 'b', 'c']);
+      await world.deleteOwners('a', 'b');
+      await world.event('a');
+      proxy.requests.length = 0;
+      await world.event('b');
+      expect(proxy.requests.filter(({ path }) => path.includes('/kube-reclaim/')).map(({ method }) => method)).toEqual([
+        'GET',
+        'PATCH',
+      ]);
+    });
+  });
+});
