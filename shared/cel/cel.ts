@@ -1,9 +1,10 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { budgeted, checkBudgetHolds, nodesOf, OverBudget } from './budget.js';
-import { registerFunctions } from './functions.js';
-import { Patterns, registerPatterns } from './patterns.js';
+import { OverBudget, withinBudget } from './budget.js';
+import { registerFunctions, registerRewrites } from './functions.js';
+import { checkPattern } from './patterns.js';
+import { nodesOf, rewrite } from './rewrite.js';
 import { celValue } from './values.js';
 import type { Path } from '../format/path.js';
 import { isObject, type JsonObject } from '../format/json.js';
@@ -16,7 +17,6 @@ export type Variables = Readonly<Record<string, unknown> & { now?: number }>;
 export interface Expression<T> {
   (variables: Variables): T;
   readonly source: string;
-  readonly patterns: Patterns;
   readonly spelled: SpelledKeys;
   /** The fields of that variable on which its result can depend. */
   fieldsOf(variable: string): Path[];
@@ -39,32 +39,24 @@ export const MAP: ResultType<JsonObject | Map<string, unknown>> = {
     value instanceof Map || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype),
 };
 
-const environments = new Map<string, Environment>();
-let base: Environment | undefined;
-/** Of the expression that is being parsed. Parsing is synchronous, so there is one at a time. */
-let parsing = new Patterns();
+const base = new Environment({
+  enableOptionalTypes: true,
+  homogeneousAggregateLiterals: false,
+  limits: { maxDepth: LIMITS.expressionDepth },
+}).registerVariable('now', 'google.protobuf.Timestamp');
+registerFunctions(base);
 
-function baseEnvironment(): Environment {
-  const environment = new Environment({
-    enableOptionalTypes: true,
-    homogeneousAggregateLiterals: false,
-    limits: { maxDepth: LIMITS.expressionDepth },
-  }).registerVariable('now', 'google.protobuf.Timestamp');
-  registerFunctions(environment);
-  registerPatterns(environment, () => parsing);
-  const probe = environment.clone().registerVariable('items', 'dyn');
-  checkBudgetHolds((source) => probe.parse(source));
-  return environment;
-}
+/** Runs expressions once they are checked and rewritten, which makes them deeper. */
+const runner = base.clone({ unlistedVariablesAreDyn: true, limits: { maxDepth: 8 * LIMITS.expressionDepth } });
+registerRewrites(runner);
 
-function environmentWith(names: readonly string[]): Environment {
-  let environment = environments.get(names.join());
-  if (!environment) {
-    environment = (base ??= baseEnvironment()).clone();
-    for (const name of names) environment.registerVariable(name, 'dyn');
-    environments.set(names.join(), environment);
-  }
-  return environment;
+const checkers = new Map<string, Environment>();
+
+function checkerWith(names: readonly string[]): Environment {
+  const checker =
+    checkers.get(names.join()) ?? names.reduce((known, name) => known.registerVariable(name, 'dyn'), base.clone());
+  checkers.set(names.join(), checker);
+  return checker;
 }
 
 /** Throws if the source doesn't parse, uses a variable that isn't among `names`, or has the wrong type. */
@@ -72,7 +64,7 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
   if (source.length > LIMITS.expressionLength) {
     throw new Error(`the expression is longer than the limit of ${LIMITS.expressionLength} characters`);
   }
-  const environment = environmentWith(names);
+  const environment = checkerWith(names);
   const { valid, error, type: actual = 'dyn' } = environment.check(source);
   if (!valid) {
     // A long chain of operators has no depth that the parser counts, and overflows the type checker's stack.
@@ -83,12 +75,11 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
   }
   if (actual !== 'dyn' && !actual.startsWith(type.name)) throw new Error(`it yields ${actual}, not ${type.name}`);
 
-  const patterns = (parsing = new Patterns());
-  const parsed = environment.parse(source);
-  const nodes = nodesOf(parsed.ast);
-  for (const node of nodes) patterns.check(node);
+  const { ast } = environment.parse(source);
+  const nodes = nodesOf(ast);
+  nodes.forEach(checkPattern);
 
-  const program = budgeted(parsed);
+  const program = runner.parse(rewrite(ast));
   const shown = `\`${source.trim().replace(/\s+/g, ' ')}\``;
   const evaluate = (variables: Variables): T => {
     let value: unknown;
@@ -96,7 +87,7 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
       const input = Object.fromEntries(names.map((name) => [name, celValue(variables[name])]));
       // With an invalid date every comparison would be false, and its negation true. Without `now`, the expression fails.
       if (variables.now !== undefined && !Number.isNaN(variables.now)) input.now = new Date(variables.now);
-      value = program(input);
+      value = withinBudget(() => program(input));
     } catch (cause) {
       throw new Error(`${shown} failed: ${describeFailure(cause, source)}`, { cause });
     }
@@ -106,8 +97,7 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
   const fields = new Map(names.map((name) => [name, fieldsRead(nodes, name)]));
   return Object.assign(evaluate, {
     source,
-    patterns,
-    spelled: keysSpelled(parsed.ast),
+    spelled: keysSpelled(ast),
     fieldsOf: (variable: string) => fields.get(variable) ?? [],
     readsOnlyMetadata: (variable: string) => areMetadata(fields.get(variable) ?? []),
   });

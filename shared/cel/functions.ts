@@ -1,7 +1,10 @@
 import { type Environment, EvaluationError } from '@marcbachmann/cel-js';
 import { Duration, UnsignedInt } from '@marcbachmann/cel-js/evaluator';
 import { isDeepStrictEqual } from 'node:util';
-import { checkAffordable } from './budget.js';
+import type { RE2JS } from 're2js';
+import { charge, spend } from './budget.js';
+import { STRICT } from './conversions.js';
+import { re2 } from './patterns.js';
 import { celValue } from './values.js';
 import { tryParseJson } from '../format/json.js';
 import { addQuantities, ONE, parseQuantity, type Quantity, ZERO } from '../format/quantity.js';
@@ -32,7 +35,7 @@ function fail(code: string): never {
 export function registerFunctions(environment: Environment): void {
   environment.registerType('Quantity', { ctor: CelQuantity, fields: {} });
   environment.registerOperator('Quantity == Quantity', (a: CelQuantity, b: CelQuantity) => compare(a, b) === 0n);
-  const functions: Record<string, (...args: never[]) => unknown> = {
+  register(environment, {
     'quantity(string): Quantity': quantity,
     'quantity(int): Quantity': quantity,
     'isQuantity(string): bool': (text: string) => parseQuantity(text) !== undefined,
@@ -52,6 +55,15 @@ export function registerFunctions(environment: Environment): void {
     'string.replace(string, string): string': replace,
     'string.replace(string, string, int): string': replace,
 
+    'matches(string, string): bool': (text: string, pattern: string) => patternOf(pattern).test(text),
+    'string.find(string): string': (text: string, pattern: string) => findAll(text, pattern, 1n)[0] ?? '',
+    'string.findAll(string): list<string>': findAll,
+    'string.findAll(string, int): list<string>': findAll,
+
+    'int(google.protobuf.Timestamp): int': (time: Date) => BigInt(Math.floor(time.getTime() / 1000)),
+    'string(google.protobuf.Timestamp): string': (time: Date) => time.toISOString().replace(/\.?0*Z$/, 'Z'),
+    'string(google.protobuf.Duration): string': (duration: Duration) => `${duration.valueOf() / 1000}s`,
+
     'list.indexOf(dyn): int': (list: unknown[], item: unknown) => BigInt(list.findIndex((it) => equals(it, item))),
     'list.lastIndexOf(dyn): int': (list: unknown[], item: unknown) =>
       BigInt(list.findLastIndex((it) => equals(it, item))),
@@ -63,10 +75,42 @@ export function registerFunctions(environment: Environment): void {
       const value = tryParseJson(text);
       return value === undefined ? fail('invalid_JSON') : celValue(value);
     },
-  };
+  });
+}
+
+/** Adds those that only a rewritten expression calls: see rewrite.ts. */
+export function registerRewrites(environment: Environment): void {
+  register(environment, {
+    'spend(A): A': spend,
+    'strict(string, dyn): dyn': (name: string, value: unknown) =>
+      typeof value === 'string' ? (STRICT[name]?.(value) ?? fail(`invalid_${name}`)) : value,
+    'join(list): string': join,
+    'join(list, string): string': join,
+  });
+}
+
+function register(environment: Environment, functions: Record<string, (...args: never[]) => unknown>): void {
   for (const [signature, handler] of Object.entries(functions)) {
-    environment.registerFunction(signature, handler as (...args: unknown[]) => unknown);
+    environment.registerFunction(signature, handler as (...args: unknown[]) => unknown, { async: false });
   }
+}
+
+function patternOf(source: string): RE2JS {
+  const pattern = re2(source);
+  return pattern instanceof Error ? fail('invalid_RE2_pattern') : pattern;
+}
+
+/** A negative `most` means all. */
+function findAll(text: string, pattern: string, most = -1n): string[] {
+  const matcher = patternOf(pattern).matcher(text);
+  const found: string[] = [];
+  while ((most < 0 || found.length < most) && matcher.find()) found.push(matcher.group() ?? '');
+  return found;
+}
+
+function join(list: unknown[], separator = ''): string {
+  charge(list.length * separator.length);
+  return list.every((item) => typeof item === 'string') ? list.join(separator) : fail('the_items_are_not_strings');
 }
 
 function quantity(value: string | bigint): CelQuantity {
@@ -93,7 +137,7 @@ function isInteger({ amount: { nanos } }: CelQuantity): boolean {
 function replace(text: string, old: string, replacement: string, most = -1n): string {
   const parts = old === '' ? ['', ...Array.from(text), ''] : text.split(old);
   const count = most < 0 ? parts.length - 1 : Math.min(Number(most), parts.length - 1);
-  checkAffordable(text.length + count * replacement.length);
+  charge(text.length + count * replacement.length);
   return [parts.slice(0, count + 1).join(replacement), ...parts.slice(count + 1)].join(old);
 }
 

@@ -9,7 +9,6 @@ import { LIMITS } from '../limits.js';
 import { brake } from '../rules/schema.js';
 import { settle } from '../rules/waiting.js';
 import { readDocument, TOO_LARGE } from './document.js';
-import { expressionsIn } from './expressions.js';
 import { formatProblem, type Problem, problemsOf } from './issues.js';
 import { keysAsInPreset, presetNames, withPreset } from './presets.js';
 import { type Config, schema } from './schema.js';
@@ -70,8 +69,8 @@ function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: Prob
   if (problems.length === 0) {
     // Compiling a schema pays only if it is used often, and this one is used once, during a cold start.
     const result = schema.safeParse({ ...value, rules }, { reportInput: true, jitless: true });
-    problems = result.success ? objectionsTo(result.data) : problemsOf(result.error.issues);
-    if (result.success && problems.length === 0) return withOrigins(result.data, value.mode, rules);
+    if (result.success) return withOrigins(result.data, value.mode, rules);
+    problems = problemsOf(result.error.issues);
   }
   const lines = problems.slice(0, MOST_PROBLEMS).map((problem) => placeOf(problem) + formatProblem(problem));
   if (problems.length > MOST_PROBLEMS) lines.push(`and ${problems.length - MOST_PROBLEMS} more`);
@@ -90,17 +89,6 @@ function expand(rule: unknown, index: number, problems: Problem[]): unknown {
 function withBrake(rule: unknown, fallback: unknown): unknown {
   if (!isObject(rule) || !isObject(fallback) || !brake.safeParse(fallback).success) return rule;
   return isObject(rule.brake) || rule.brake === undefined ? { ...rule, brake: { ...fallback, ...rule.brake } } : rule;
-}
-
-/** What no schema can tell: a pattern that isn't RE2. */
-function objectionsTo({ rules }: z.output<typeof schema>): Problem[] {
-  return [...expressionsIn(rules)].flatMap(({ path, expression: { patterns } }) => {
-    patterns.requireRe2();
-    return patterns.javascriptOnly.map((pattern) => ({
-      path: ['rules', ...path],
-      message: `the pattern ${JSON.stringify(pattern)} is JavaScript's and not RE2, which has no lookarounds or backreferences`,
-    }));
-  });
 }
 
 /** For a caller that asks for writes: nothing overrides a written `mode: dry-run`. */

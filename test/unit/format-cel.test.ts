@@ -1,7 +1,5 @@
-import { Environment } from '@marcbachmann/cel-js';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { checkBudgetHolds } from '../../shared/cel/budget.js';
 import { BOOL, compile, LIST, STRING } from '../../shared/cel/cel.js';
 import { hostile } from './hostile.js';
 
@@ -77,11 +75,23 @@ describe('CEL', () => {
     expect(() => holds('self.replace("", self) == ""', 'a'.repeat(20_000))).toThrow('more than the limit');
   });
 
-  it("fails loudly if loops get past the budget's hook", () => {
-    const environment = new Environment().registerVariable('items', 'dyn');
-    const unhooked = (source) =>
-      Object.assign((input) => environment.evaluate(source, input), environment.parse(source));
-    expect(() => checkBudgetHolds(unhooked)).toThrow('the limit on steps has no effect');
+  it('stops a join likewise', () => {
+    const self = { parts: Array(20_000).fill(''), between: 'a'.repeat(20_000) };
+    expect(() => holds('self.parts.join(self.between) == ""', self)).toThrow('more than the limit');
+  });
+
+  it.each([
+    '10 - (3 - 2) == 9 && 10 - 3 - 2 == 5 && 12 / (6 / 2) == 4 && 2 * (1 + 2) % 4 == 2 && -(1 + 2) == -3 && -(-1) == 1',
+    '-9223372036854775807 - 1 < 0 && 0x10 == 16 && 1e-12 > 0.0 && 2u == uint(2) && -1.5 < 0.0',
+    '(true ? false : true) ? false : !(true && false) && (true || false) && !(!true)',
+    String.raw`r"\d" == "\\d" && '''a"b''' == 'a"b' && size(b"\xff") == 1 && size("😀") == 1 // a comment`,
+    'has(self.a.b) && !has(self.c) && self.a["b"] in [1] && self.a[?"c"].or(optional.of(2)).value() == 2',
+    '!optional.none().hasValue() && self.?a.b.hasValue() && {"a": [1]}["a"][0] == 1 && type(1) == int',
+    'type(timestamp(0)) == google.protobuf.Timestamp && [1, 2].map(n, n > 1, n + 1) == [3] && null == null',
+    `${'false || '.repeat(400)}true`,
+  ])('means the same with and without a budget: %s', (source) => {
+    const self = { a: { b: 1 } };
+    expect([holds(source, self), holds(`[1].all(it, ${source}\n)`, self)]).toEqual([true, true]);
   });
 
   it('fails on now where the server has told no time', () => {
@@ -131,6 +141,12 @@ describe("Kubernetes' functions", () => {
     '["1Gi", "512Mi"].map(it, quantity(it)).sum() == quantity("1536Mi")',
     'self.ints.min() == 1 && self.ints.max() == 3 && self.mixed.min() == 0.5 && ["b", "a"].min() == "a"',
     '[timestamp(2), timestamp(1)].min() == timestamp(1) && [quantity("2"), quantity("1k")].max() == quantity(1000)',
+    'int("-12") == -12 && int("+1") == 1 && int(1.9) == 1 && uint("7") == 7u && double("1e3") == 1000.0',
+    'timestamp("2026-07-10T18:40:00.123456789+02:00") == timestamp("2026-07-10T16:40:00.123Z")',
+    'string(timestamp("2028-02-29T00:00:00Z")) == "2028-02-29T00:00:00Z" && int(timestamp(60)) == 60',
+    'string(timestamp("2026-07-10T16:40:00.500Z")) == "2026-07-10T16:40:00.5Z"',
+    'duration("0") == duration("0s") && duration("-1.5h") < duration("-0") && string(duration("1m30s")) == "90s"',
+    '["a", "b"].join("-") == "a-b" && ["a", "b"].join() == "ab"',
     'fromJson(self.json).a[0] + 1 == 2 && fromJson(self.json).a[1] == null && fromJson("null") == null',
   ])('hold that %s', (source) => {
     expect(holds(source, self)).toBe(true);
@@ -143,6 +159,14 @@ describe("Kubernetes' functions", () => {
     ['[1, "a"].min() == 0', 'the items cannot be compared'],
     ['self.maps.sum() == 0', 'the items cannot be added'],
     ['[9223372036854775807, 1].sum() == 0', 'numeric overflow'],
+    ['int("") == 0', 'invalid int'],
+    ['int("0b1") == 1', 'invalid int'],
+    ['uint("") == 0u', 'invalid uint'],
+    ['double("0x10") == 16.0', 'invalid double'],
+    ['timestamp("2026-02-31T00:00:00Z") > timestamp(0)', 'invalid timestamp'],
+    ['timestamp("2026-07-10T16:40:00.000") > timestamp(0)', 'invalid timestamp'],
+    ['timestamp("July 10, 2026 16:40:00") > timestamp(0)', 'invalid timestamp'],
+    ['duration("s") == duration("0s")', 'invalid duration'],
     ['fromJson("{") == 0', 'invalid JSON'],
     ['self.ints.matches("a")', 'no matching overload'],
   ])('fail on %s', (source, message) => {
@@ -160,6 +184,7 @@ describe("Kubernetes' functions", () => {
     'self.a.matches(self.b.nothing())',
     'quantity("1") < quantity("2")',
     '[1].matches("a")',
+    'spend(true)',
   ])('that are missing, as in %s, are refused on loading', (source) => {
     expect(() => compile(source, ['self'], BOOL)).toThrow(/at character \d+$/);
   });
@@ -177,23 +202,14 @@ describe('patterns', () => {
     // A backtracking engine would never finish this one.
     ['^(a+)+$', `${'a'.repeat(5000)}!`, false],
   ])('are RE2: %s', (pattern, self, expected) => {
-    expect([matching(pattern)({ self }), matching(pattern).patterns.javascriptOnly]).toEqual([expected, []]);
+    expect(matching(pattern)({ self })).toBe(expected);
     expect(holds(`matches(self, r"${pattern}")`, self)).toBe(expected);
     expect(holds('self.all(it, it.text.matches(it.pattern))', [{ text: self, pattern }])).toBe(expected);
   });
 
-  it.each(['^(?!dev-)', '(?<=p)rod', '^(.).*\\1$'])('that only JavaScript knows run, and are listed: %s', (pattern) => {
-    const expression = matching(pattern);
-    expect(expression({ self: 'prod-p' })).toBe(true);
-    expect(expression.patterns).toMatchObject({ javascriptOnly: [pattern], computedJavascript: false });
-  });
-
-  it('that are computed fall back too, until RE2 is required', () => {
-    const [strict, lenient] = [1, 2].map(() => compile('"prod".matches(self)', ['self'], BOOL));
-    strict!.patterns.requireRe2();
-    expect(() => strict!({ self: '^(?!dev)' })).toThrow('failed: invalid RE2 pattern');
-    expect(lenient!({ self: '^(?!dev)' })).toBe(true);
-    expect(lenient!.patterns).toMatchObject({ javascriptOnly: [], computedJavascript: true });
+  it.each(['^(?!dev-)', '(?<=p)rod', '^(.).*\\1$'])('that only JavaScript knows never run: %s', (pattern) => {
+    expect(() => matching(pattern)).toThrow('is not RE2');
+    expect(() => holds('"prod-p".matches(self)', pattern)).toThrow('failed: invalid RE2 pattern');
   });
 
   it.each(['self.matches("(")', 'self.find("(?!a)") == ""', 'matches(self, "(?!a)")'])('refuse %s', (source) => {
