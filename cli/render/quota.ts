@@ -9,7 +9,7 @@ import { type Cell, table } from './table.js';
 import { paint } from './terminal.js';
 
 /** A resource lists this many owners in each state, and counts the rest. */
-const MOST_OWNERS = { 'in-use': 5, idle: 3, terminating: 3, stale: 3 };
+const MOST_OWNERS = 5;
 const MOST_ADVICE = 3;
 
 export interface QuotaView {
@@ -20,6 +20,12 @@ export interface QuotaView {
 }
 
 type Holders = readonly [QuotaHolder, ...QuotaHolder[]];
+
+interface HolderRow {
+  readonly holders: Holders;
+  readonly amount: string;
+  readonly text: string;
+}
 
 /** One block for each quota. */
 export function renderQuotas({ quotas }: QuotaReport, view: QuotaView): string[][] {
@@ -72,44 +78,32 @@ function gaugeOf({ object }: Quota, resource: QuotaResource): Cell[] {
 }
 
 function rowsOf(resource: QuotaResource, namespace: string | undefined, all = false): Cell[][] {
+  const [named, rest]: [HolderRow[], HolderRow[]] = [[], []];
   const alike = groupBy(resource.holders, ({ state, reason, object }) => [state, reason, formatKind(object)].join());
-  const rows = Array.from(alike.values(), (same) => {
-    const [{ state, reason }] = same;
+  for (const same of alike.values()) {
+    const [{ state }] = same;
     const byOwner = groupBy(same, ({ owner, object }) => nameOf(owner ?? object, undefined));
-    const groups = largestFirst(
-      Array.from(byOwner.values(), (holders) => ({ holders, amount: sumOfFigures(holders) })),
+    const rows = largestFirst(
+      Array.from(byOwner.values(), (holders) => rowOf(holders, describeGroup(holders, namespace))),
     );
     // Many stale holders are one matter, so none of them is singled out.
-    const shown =
-      all || groups.length <= MOST_OWNERS[state] + 1 ? groups.length : state === 'stale' ? 0 : MOST_OWNERS[state];
-    const [first, ...others] = groups.slice(shown).flatMap(({ holders }) => holders);
-    const mark: Cell = [state === 'in-use' ? '' : [state, reason].filter(Boolean).join(': '), 'yellow'];
-    return [
-      ...groups
-        .slice(0, shown)
-        .map(({ holders, amount }) => ({ amount, text: describeGroup(holders, namespace), mark })),
-      ...(first
-        ? [
-            {
-              amount: sumOfFigures([first, ...others]),
-              text: describeRest([first, ...others], shown > 0),
-              mark,
-              isRest: shown > 0,
-            },
-          ]
-        : []),
-    ];
-  }).flat();
+    const shown = all || rows.length <= MOST_OWNERS + 1 ? rows.length : state === 'stale' ? 0 : MOST_OWNERS;
+    const [first, ...others] = rows.slice(shown).flatMap(({ holders }) => holders);
+    for (const row of rows.slice(0, shown)) named.push(row);
+    if (first) (shown ? rest : named).push(rowOf([first, ...others], describeRest([first, ...others], shown > 0)));
+  }
 
-  const [rest, named] = [
-    rows.filter((row) => 'isRest' in row && row.isRest),
-    rows.filter((row) => !('isRest' in row && row.isRest)),
-  ];
+  const rows = [...largestFirst(named), ...rest].map(({ amount, text, holders: [{ state, reason }] }): Cell[] => [
+    amount,
+    text,
+    [state === 'in-use' ? '' : [state, reason].filter(Boolean).join(': '), 'yellow'],
+  ]);
   const excess = excessOf(resource);
-  return [
-    ...[...largestFirst(named), ...rest].map(({ amount, text, mark }) => [amount, text, mark]),
-    ...(excess && !excess.startsWith('-') ? [[excess, ['nothing that exists', 'yellow'] as const]] : []),
-  ];
+  return excess && !excess.startsWith('-') ? [...rows, [excess, ['nothing that exists', 'yellow']]] : rows;
+}
+
+function rowOf(holders: Holders, text: string): HolderRow {
+  return { holders, text, amount: sumOfFigures(holders) };
 }
 
 function describeGroup(holders: Holders, namespace: string | undefined): string {

@@ -5,11 +5,10 @@ import { groupBy } from '../group-by.js';
 import { deviceClaims } from '../rules/recount/evaluators/device-claims.js';
 import { hasFinished, pods } from '../rules/recount/evaluators/pods.js';
 import { volumeClaims } from '../rules/recount/evaluators/volume-claims.js';
-import { Ancestry, type Dependent, dependentOf, holdingOf } from './owners.js';
+import { type Dependent, dependentOf, holdingOf } from './owners.js';
 import type { QuotaReader } from './reader.js';
-import type { Idleness } from './report.js';
+import type { Holding, Idleness } from './report.js';
 import { statefulSetOf } from './stateful-sets.js';
-import type { Holding } from './system.js';
 
 const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };
 
@@ -53,7 +52,8 @@ export async function holdingsOf(
   charged: ReadonlySet<Charged>,
   known: ReadonlyMap<string, readonly Charged[]>,
 ): Promise<(one: Charged) => Holding> {
-  const ancestry = new Ancestry(reader.api, namespace, known);
+  const ancestry = reader.ancestry(namespace);
+  ancestry.learn(known);
   const claims = [...charged].filter(({ object }) => sameKind(object, volumeClaims.kind));
   const ofStatefulSet = ({ object, owners }: Charged): boolean => owners.length === 0 && !!statefulSetOf(object, []);
   const listPods = async (): Promise<readonly Charged[] | undefined> => {

@@ -1,4 +1,5 @@
 import type { Api } from '../cluster/api.js';
+import { hasCode } from '../cluster/fault.js';
 import { sameKind } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
@@ -62,5 +63,6 @@ function resourceOf(
 }
 
 export function describeGap({ why, error }: Gap): string {
+  if (hasCode(error, 403)) return `${why}: not allowed`;
   return error ? `${why}: ${messageOf(error)}` : why;
 }

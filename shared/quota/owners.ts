@@ -3,8 +3,7 @@ import { Evidence } from '../cluster/evidence.js';
 import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { isTerminating, type KubeObject, ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { groupBy } from '../group-by.js';
-import type { QuotaHolder } from './report.js';
-import type { Holding } from './system.js';
+import type { Holding, QuotaHolder } from './report.js';
 
 /** All that is kept of an object to trace its owners. */
 export interface Dependent {
@@ -31,12 +30,13 @@ const MOST_LEVELS = 8;
 export class Ancestry {
   readonly #lists = new Map<string, Promise<readonly Dependent[] | undefined>>();
 
-  /** `known` are complete lists of that namespace, by kind. */
   constructor(
     private readonly api: Api,
     private readonly namespace: string | undefined,
-    known: ReadonlyMap<string, readonly Dependent[]> = new Map(),
-  ) {
+  ) {}
+
+  /** Takes complete lists, by kind, that were read for another purpose. */
+  learn(known: ReadonlyMap<string, readonly Dependent[]>): void {
     for (const [kind, all] of known) this.#lists.set(kind, Promise.resolve(all));
   }
 

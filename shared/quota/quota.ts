@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { Api } from '../cluster/api.js';
+import { Evidence } from '../cluster/evidence.js';
 import { hasCode } from '../cluster/fault.js';
-import { isDnsLabel } from '../cluster/names.js';
+import { isDnsLabel, NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
@@ -33,6 +34,7 @@ interface PlaneQuotas {
   readonly advice?: readonly RankedAdvice[];
   readonly errors?: readonly Remark[];
   readonly warnings?: readonly Remark[];
+  readonly lacksNamespace?: true;
 }
 
 /**
@@ -63,6 +65,10 @@ export async function reportQuotas({ fleet }: Runtime, options: QuotaOptions): P
   const errors = [
     ...failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')),
     ...(planes.length + failures.length ? [] : [{ message: `no control plane matches ${cluster ?? ''}` }]),
+    // In a fleet, a namespace may be here and not there.
+    ...(parts.length && parts.every((part) => part.lacksNamespace)
+      ? [{ message: `there is no namespace ${namespace ?? ''}` }]
+      : []),
     ...parts.flatMap(({ errors = [] }) => errors),
   ];
   const warnings = parts.flatMap(({ warnings = [] }) => warnings);
@@ -82,6 +88,11 @@ async function readPlane(api: Api, { namespace, only, holders = true }: QuotaOpt
   const { quotas: counted, unread, gaps } = await countQuotas(api, { namespace, only, holders });
 
   const place = { cluster: api.plane.name };
+  if (namespace !== undefined && counted.length === 0) {
+    const typed = { ...NAMESPACE, name: namespace };
+    const isAbsent = (await new Evidence(api).sight([typed]))(typed).state === 'absent';
+    if (isAbsent) return { lacksNamespace: true };
+  }
   const quotas = counted.map((one) => quotaOf(place.cluster, one, holders));
   const remarkOf = (gap: Gap): Remark => ({ ...remarkOn(place, gap.error), message: describeGap(gap) });
   const isForbidden = ({ error }: Gap): boolean => hasCode(error, 403);

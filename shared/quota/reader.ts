@@ -3,6 +3,7 @@ import { hasCode } from '../cluster/fault.js';
 import { formatKind, type GroupKind, sameKind } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import type { Gap } from '../rules/recount/recount.js';
+import { Ancestry } from './owners.js';
 
 export interface QuotaTerms {
   /** Only the quotas that limit this namespace. */
@@ -28,6 +29,7 @@ export class QuotaReader {
   /** The failed lists, for which quotas may be missing. */
   readonly unread: Gap[] = [];
   readonly #quotas = new Map<string, Promise<readonly KubeObject[]>>();
+  readonly #ancestries = new Map<string | undefined, Ancestry>();
 
   constructor(
     readonly api: Api,
@@ -39,6 +41,13 @@ export class QuotaReader {
     const read = this.#quotas.get(formatKind(kind)) ?? this.#readQuotas(kind);
     this.#quotas.set(formatKind(kind), read);
     return read;
+  }
+
+  /** The owners in a namespace, or in all, which the systems share as well. */
+  ancestry(namespace: string | undefined): Ancestry {
+    const ancestry = this.#ancestries.get(namespace) ?? new Ancestry(this.api, namespace);
+    this.#ancestries.set(namespace, ancestry);
+    return ancestry;
   }
 
   isWanted(kind: GroupKind, { metadata }: KubeObject): boolean {

@@ -18,6 +18,9 @@ export interface QuotaHolder {
   readonly reason?: Idleness;
 }
 
+/** A holder, apart from what it holds. */
+export type Holding = Omit<QuotaHolder, 'amount'>;
+
 /** One limit of a quota. The figures are Kubernetes quantities. */
 export interface QuotaResource {
   readonly name: string;

@@ -3,7 +3,7 @@ import type { KubeObject } from '../cluster/objects.js';
 import { addQuantities, parseQuantity, ZERO } from '../format/quantity.js';
 import type { KeyCount } from '../rules/recount/recount.js';
 import type { QuotaReader } from './reader.js';
-import type { QuotaHolder } from './report.js';
+import type { Holding } from './report.js';
 
 /** What a file under `systems/` exports, and its index lists. */
 export interface QuotaSystem {
@@ -32,9 +32,6 @@ export interface CountedResource extends KeyCount<Holding> {
   readonly hard: unknown;
   readonly reported: unknown;
 }
-
-/** A holder, apart from what it holds. */
-export type Holding = Omit<QuotaHolder, 'amount'>;
 
 /** Leaves out what is no amount, or none. */
 export function addUp(shares: readonly { readonly holder: Holding; readonly amount: unknown }[]): KeyCount<Holding> {

@@ -7,10 +7,11 @@ import { quotaHeldBy } from '../../rules/holds.js';
 import type { Gap } from '../../rules/recount/recount.js';
 import type { RuleConfig } from '../../rules/registry.js';
 import { sumOfFigures } from '../figures.js';
-import { Ancestry, type Dependent, dependentOf, holdingOf } from '../owners.js';
+import { type Dependent, dependentOf, holdingOf } from '../owners.js';
 import { judge, presetConfig } from '../presets.js';
 import type { QuotaReader } from '../reader.js';
-import { addUp, type CountedQuota, type Holding, type QuotaSystem } from '../system.js';
+import type { Holding } from '../report.js';
+import { addUp, type CountedQuota, type QuotaSystem } from '../system.js';
 
 const CLUSTER_QUEUE: GroupKind = { group: 'kueue.x-k8s.io', kind: 'ClusterQueue' };
 const LOCAL_QUEUE: GroupKind = { ...CLUSTER_QUEUE, kind: 'LocalQueue' };
@@ -115,13 +116,14 @@ function reservationOf(config: RuleConfig, workload: KubeObject, keepsOrphans: b
 }
 
 async function holdingsOf(
-  { api, terms }: QuotaReader,
+  reader: QuotaReader,
   config: RuleConfig,
   all: readonly Reservation[],
 ): Promise<(one: Reservation) => Holding> {
+  const { api, terms } = reader;
   const isLocal = all.every(({ object }) => object.namespace === terms.namespace);
   const [topOf, decisions] = await Promise.all([
-    new Ancestry(api, isLocal ? terms.namespace : undefined).topOwners(all),
+    reader.ancestry(isLocal ? terms.namespace : undefined).topOwners(all),
     judge(
       api,
       config,

@@ -6,7 +6,8 @@ import { bucketOf, chargesOf } from '../../rules/claim/buckets.js';
 import type { Decision } from '../../rules/decision.js';
 import { type Dependent, dependentOf, holdingOf } from '../owners.js';
 import { judge, presetConfig } from '../presets.js';
-import { addUp, type Holding, type QuotaSystem } from '../system.js';
+import type { Holding } from '../report.js';
+import { addUp, type QuotaSystem } from '../system.js';
 
 const BUCKET: GroupKind = { group: 'quota.miloapis.com', kind: 'AllowanceBucket' };
 

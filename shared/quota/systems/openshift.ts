@@ -2,7 +2,8 @@ import { Evidence } from '../../cluster/evidence.js';
 import { type GroupKind, NAMESPACE, sameKind } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import type { QuotaReader } from '../reader.js';
-import { addUp, type Holding, type QuotaSystem } from '../system.js';
+import type { Holding } from '../report.js';
+import { addUp, type QuotaSystem } from '../system.js';
 
 const CLUSTER_QUOTA: GroupKind = { group: 'quota.openshift.io', kind: 'ClusterResourceQuota' };
 /** The same quota, as those see it who may read only one of its namespaces. */

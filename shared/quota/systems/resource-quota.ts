@@ -11,13 +11,11 @@ export const resourceQuota: QuotaSystem = {
 
   async read(reader) {
     const { api, terms } = reader;
-    const quotas = (await reader.quotas(RESOURCE_QUOTA)).filter((quota) => reader.isWanted(RESOURCE_QUOTA, quota));
+    const allQuotas = await reader.quotas(RESOURCE_QUOTA);
+    const quotas = allQuotas.filter((quota) => reader.isWanted(RESOURCE_QUOTA, quota));
     const namespace = terms.only && quotas.length === 1 ? quotas[0]?.metadata.namespace : terms.namespace;
-    const { counts, kept } = await recount(
-      api,
-      quotas,
-      terms.holders ? { keep: chargedOf, namespaces: [namespace] } : { skip: terms.skip },
-    );
+    const itemized = terms.holders && { keep: chargedOf, namespaces: [namespace] };
+    const { counts, kept } = await recount(api, quotas, { allQuotas, skip: terms.skip, ...itemized });
     const charged = [...counts.values()].flatMap((keys) => [...keys.values()].flatMap(({ charges }) => charges));
     const holdingOf = await holdingsOf(reader, namespace, new Set(charged.map(({ holder }) => holder)), kept);
 

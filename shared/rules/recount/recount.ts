@@ -39,6 +39,8 @@ export interface Recount<T> {
 export interface RecountOptions<T> {
   /** Where to list, with undefined for everywhere. Default: the quotas' namespaces, if they are few. */
   readonly namespaces?: readonly (string | undefined)[] | undefined;
+  /** All the ResourceQuotas there, if they were just listed. */
+  readonly allQuotas?: readonly KubeObject[];
   /** Kinds that are not to be read. */
   readonly skip?: readonly GroupKind[] | undefined;
   /** What to keep of each object, to say who is charged. */
@@ -115,11 +117,12 @@ async function countKind<T>(
   api: Api,
   resource: Resource,
   lines: readonly Line<T>[],
-  { keep, namespaces }: RecountOptions<T>,
+  { keep, namespaces, allQuotas }: RecountOptions<T>,
 ): Promise<T[]> {
   const evaluator = evaluatorOf(resource);
   const named = new Set(lines.map(({ namespace }) => namespace));
-  async function* pages(): AsyncGenerator<Page> {
+  async function* pages(): AsyncGenerator<Pick<Page, 'items'>> {
+    if (allQuotas && sameKind(resource, RESOURCE_QUOTA)) return yield { items: allQuotas };
     for (const namespace of namespaces ?? (named.size <= MOST_NAMESPACES ? named : [undefined]))
       yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
   }
