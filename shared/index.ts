@@ -12,6 +12,8 @@ export { ConfigError } from './errors.js';
 export type { JournalRecord } from './journal/record.js';
 export type { Outcome } from './report/outcome.js';
 export type { Cause, Problem, ScanError, ScanReport } from './report/problem.js';
+export { quota, type QuotaOptions } from './quota/quota.js';
+export type { Quota, QuotaAdvice, QuotaHolder, QuotaReport, QuotaResource } from './quota/report.js';
 export { scan, type ScanOptions } from './scan/scan.js';
 export type { Config };
 

@@ -9,6 +9,7 @@ import { joins } from './joins.js';
 import { largeJournal } from './journal.js';
 import { largeHolders } from './large.js';
 import { type Case, progress, type Row } from './measure.js';
+import { quotaScale } from './quota.js';
 import { race } from './race.js';
 import { reach } from './reach.js';
 import { reads } from './reads.js';
@@ -32,6 +33,7 @@ const CASES: Record<string, Case> = {
   cold: coldStart,
   scale: claimScale,
   scan: scanScale,
+  quota: quotaScale,
   fleet,
   wide: wideRecords,
   joins,

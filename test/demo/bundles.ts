@@ -3,7 +3,7 @@ import { say, show, title } from './narration.js';
 import type { Stage } from './stage.js';
 
 export async function bundleStory({ cluster, hear }: Stage): Promise<void> {
-  title('3. Bundle state: a ConfigMap is deleted, and stays listed');
+  title('Bundle state: a ConfigMap is deleted, and stays listed');
   const namespace = 'default';
   const members = await cluster.createAll(['banner', 'settings'].map((name) => configMap(namespace, name)));
   const bundle = await cluster.create(bundleState(namespace, 'lantern', members));

@@ -3,7 +3,7 @@ import { say, show, title } from './narration.js';
 import type { Stage } from './stage.js';
 
 export async function hncStory({ cluster, hear }: Stage): Promise<void> {
-  title('2. HNC: a namespace has moved out, and is still counted');
+  title('HNC: a namespace has moved out, and is still counted');
   const hard = { configmaps: '10' };
   const usage = { orchard: 1, apples: 3, guest: 2 };
   const [budget, link] = await cluster.createAll([

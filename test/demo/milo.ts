@@ -3,7 +3,7 @@ import { say, show, title } from './narration.js';
 import type { Stage } from './stage.js';
 
 export async function miloStory({ cluster, hear, sweep }: Stage): Promise<void> {
-  title('1. Milo: the tunnels are gone, and the quota is still full');
+  title('Milo: the tunnels are gone, and the quota is still full');
   const namespace = 'default';
   const quota = await cluster.create(bucket(namespace, 10));
   const tunnels = await cluster.createAll(

@@ -1,6 +1,11 @@
 import { eventually } from '../sandbox/index.js';
 
-export const title = (text: string) => console.log(`\n${text}\n${'─'.repeat(text.length)}`);
+let stories = 0;
+
+export function title(text: string): void {
+  const line = `${++stories}. ${text}`;
+  console.log(`\n${line}\n${'─'.repeat(line.length)}`);
+}
 
 export const say = (text: string) => console.log(`  ${text}`);
 

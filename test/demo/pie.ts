@@ -3,7 +3,7 @@ import { say, show, title } from './narration.js';
 import type { Stage } from './stage.js';
 
 export async function pieStory({ cluster, sweep }: Stage): Promise<void> {
-  title('4. pie: a probe pod is Terminating for ever');
+  title('pie: a probe pod is Terminating for ever');
   const namespace = 'default';
   const names = ['fast', 'slow'];
   const probes = await cluster.createAll(names.map((name) => pieProbe(namespace, name)));

@@ -1,6 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually, pushEnvelope, startCluster, startFunction, startPubSub, tempDir } from '../sandbox/index.js';
+import {
+  eventually,
+  pushEnvelope,
+  reclaim,
+  startCluster,
+  startFunction,
+  startPubSub,
+  tempDir,
+} from '../sandbox/index.js';
+import { say } from './narration.js';
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;
 
@@ -8,7 +17,7 @@ const RULES = [
   { preset: 'milo-quota' },
   { preset: 'hnc-quota' },
   { preset: 'resource-bundle-state' },
-  { preset: 'pie-probes', stuckFor: '0s' },
+  { preset: 'pie-probes', stuckFor: '0s', confirmAfter: '0s' },
 ];
 
 /** A real API server, and the built functions behind Google's emulator where there is one. */
@@ -43,8 +52,22 @@ export async function setStage() {
     for (const { message } of [...logged('finding'), ...logged('error')]) console.log(`      ${message}`);
   }
 
+  const folder = tempDir();
+  /** Runs `reclaim` in the folder, as a user would type it. */
+  async function type(line: string): Promise<void> {
+    say(`$ reclaim ${line}`);
+    const { code, stdout, stderr } = await reclaim(line.split(' '), {
+      cwd: folder,
+      env: { KUBECONFIG: cluster.kubeconfig },
+    });
+    console.log((stdout + stderr).replace(/^(?=.)/gm, '      '));
+    if (code !== 0) throw new Error(`reclaim ${line} exited with ${code}`);
+  }
+
   return {
     cluster,
+    folder,
+    type,
     hear: (...entries: object[]) =>
       narrate(entries.length, async () => {
         for (const entry of entries)

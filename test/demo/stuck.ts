@@ -5,9 +5,7 @@ import {
   findTool,
   heldWidget,
   namespaceObject,
-  reclaim,
   startControllerManager,
-  tempDir,
   webhookConfiguration,
 } from '../sandbox/index.js';
 import { say, show, title } from './narration.js';
@@ -15,25 +13,14 @@ import type { Stage } from './stage.js';
 
 const PATIENCE = { timeout: 90_000, interval: 200 };
 
-export async function stuckStory({ cluster }: Stage): Promise<void> {
-  title('5. Any cluster: a namespace is Terminating for ever');
+export async function stuckStory({ cluster, folder, type }: Stage): Promise<void> {
+  title('Any cluster: a namespace is Terminating for ever');
   const shop = namespaceObject('shop');
   const widgets = ['cart', 'catalogue', 'checkout'].map((name) => heldWidget('shop', name));
   await cluster.createAll([shop, ...widgets, webhookConfiguration('widget-operator', 'shop')]);
   const left = () => cluster.list('example.com/v1', 'Widget', 'shop');
   const state = async () =>
     `Namespace shop is ${(await cluster.get(shop))?.status.phase ?? 'gone'}, with ${(await left()).length} Widgets`;
-
-  const folder = tempDir();
-  async function type(line: string): Promise<void> {
-    say(`$ reclaim ${line}`);
-    const { code, stdout, stderr } = await reclaim(line.split(' '), {
-      cwd: folder,
-      env: { KUBECONFIG: cluster.kubeconfig },
-    });
-    console.log((stdout + stderr).replace(/^(?=.)/gm, '      '));
-    if (code !== 0) throw new Error(`reclaim ${line} exited with ${code}`);
-  }
 
   const manager = findTool('kube-controller-manager')
     ? startControllerManager(cluster, ['namespace-controller'], ['--kube-api-qps=200', '--kube-api-burst=200'])

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
-import { defineConfig } from '../../../shared/config/load.js';
-import { quota } from '../../../shared/quota/quota.js';
+import { defineConfig, quota } from '../../../shared/index.js';
 import { eventually, namespaceObject, startControllerManager, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { CLUSTER_OBJECTS, namespaceContent, UNCOUNTED } from './random-objects.js';

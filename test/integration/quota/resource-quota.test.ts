@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { defineConfig } from '../../../shared/config/load.js';
-import { scan } from '../../../shared/index.js';
+import { defineConfig, scan } from '../../../shared/index.js';
 import {
   configMap,
   conversionBy,
