@@ -8,9 +8,9 @@ import { plural } from '../../shared/wording.js';
 import { command, examples } from '../flags.js';
 import { filterFrom, type JournalFlags, readJournals, withJournalFlags } from '../journals.js';
 import { renderHistory } from '../render/history.js';
+import { jsonLines, printLines } from '../render/long-output.js';
 import { withProgress } from '../render/progress.js';
 import { printRemarks } from '../render/report.js';
-import { print, printJson } from '../render/terminal.js';
 import { offlineConfigFrom, selectedRules } from '../settings.js';
 
 export function historyCommand(): Command {
@@ -48,9 +48,11 @@ export function historyCommand(): Command {
         warnings.push({ message: read ? `read ${read}, and the flags select none` : empty });
       }
       if (flags.output === 'json')
-        printJson({ ...report, ...(errors.length && { errors }), ...(warnings.length && { warnings }) });
+        await printLines(
+          jsonLines({ ...report, ...(errors.length && { errors }), ...(warnings.length && { warnings }) }),
+        );
       else {
-        print(...renderHistory(report, flags.by));
+        await printLines(renderHistory(report, flags.by));
         printRemarks(makeReport({ dryRun: true, errors, warnings }));
       }
       process.exitCode = errors.length ? 1 : 0;

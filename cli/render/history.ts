@@ -1,29 +1,30 @@
 import { formatRef } from '../../shared/cluster/names.js';
 import { OUTCOMES } from '../../shared/report/outcome.js';
 import {
-  type Group,
+  type HistoryGroup,
   type HistoryCounts,
   type HistoryReport,
   oldestFirst,
   type PastWrite,
 } from '../../shared/tools/history.js';
 import { plural } from '../../shared/wording.js';
+import { tableLines } from './long-output.js';
 import { styleOf } from './summary.js';
 import { type Cell, table } from './table.js';
 import { paint, type Style } from './terminal.js';
 
 const BAR_WIDTH = 30;
 
-export function renderHistory(report: HistoryReport, by = ''): string[][] {
-  const body =
-    'groups' in report
-      ? renderGroups(report.groups, by)
-      : renderWrites([...report.releases, ...(report.otherWrites ?? [])].sort(oldestFirst));
-  return [body, renderCounts(report.counts)];
+export function* renderHistory(report: HistoryReport, by = ''): Generator<string> {
+  const writes = 'groups' in report ? [] : [...report.releases, ...(report.otherWrites ?? [])].sort(oldestFirst);
+  const groups = 'groups' in report ? report.groups : [];
+  if (writes.length) yield* tableLines(() => rowsOf(writes));
+  if (groups.length) yield* renderGroups(groups, by);
+  if (writes.length + groups.length) yield '';
+  yield* renderCounts(report.counts);
 }
 
-function renderWrites(writes: readonly PastWrite[]): string[] {
-  if (writes.length === 0) return [];
+function* rowsOf(writes: readonly PastWrite[]): Generator<Cell[]> {
   const showCluster = writes.some(({ cluster }) => cluster !== writes[0]?.cluster);
   const headings = [
     'TIME',
@@ -36,18 +37,19 @@ function renderWrites(writes: readonly PastWrite[]): string[] {
     'RUN',
     'REASON',
   ];
-  const rows = writes.map((write): Cell[] => [
-    new Date(write.time).toISOString().replace(/\.\d+/, ''),
-    [write.outcome, styleFor(write.outcome)],
-    showCluster ? write.cluster : '',
-    write.rule,
-    write.holder.namespace ?? '-',
-    `${write.holder.kind}/${write.holder.name}`,
-    write.trigger ?? '-',
-    [write.runId, 'dim'],
-    describe(write),
-  ]);
-  return table([headings.map((heading) => [heading, 'dim']), ...rows]);
+  yield headings.map((heading) => [heading, 'dim']);
+  for (const write of writes)
+    yield [
+      new Date(write.time).toISOString().replace(/\.\d+/, ''),
+      [write.outcome, styleFor(write.outcome)],
+      showCluster ? write.cluster : '',
+      write.rule,
+      write.holder.namespace ?? '-',
+      `${write.holder.kind}/${write.holder.name}`,
+      write.trigger ?? '-',
+      [write.runId, 'dim'],
+      describe(write),
+    ];
 }
 
 /** One write may take many entries, whereas a receipt has room for one reason. */
@@ -59,8 +61,7 @@ function describe({ records, reason, owners, outcome }: PastWrite): string {
 }
 
 /** `HTTPProxy.networking.datumapis.com  41  ████████████░░  2 unconfirmed` */
-function renderGroups(groups: readonly Group[], by: string): string[] {
-  if (groups.length === 0) return [];
+function renderGroups(groups: readonly HistoryGroup[], by: string): string[] {
   const most = groups.reduce((most, { count, unconfirmed = 0 }) => Math.max(most, count + unconfirmed), 0);
   const bar = (count: number, block: string): string => block.repeat(Math.ceil((BAR_WIDTH * count) / most));
   const rows = groups.map(({ key, count, unconfirmed = 0 }): Cell[] => [

@@ -15,7 +15,7 @@ export interface PastWrite extends Omit<Receipt, 'version' | 'outcome' | 'trigge
 /** Records by outcome. `notWritten` counts attempts: those that were refused, or that someone else came before. */
 export type HistoryCounts = { released: number } & Partial<Record<PastWrite['outcome'] | 'notWritten', number>>;
 
-export interface Group {
+export interface HistoryGroup {
   readonly key: string;
   /** Records that were really released or corrected. */
   readonly count: number;
@@ -28,7 +28,7 @@ export type HistoryReport = { readonly version: 1; readonly counts: HistoryCount
       /** Writes that freed nothing: restores, and totals that were reverted. */
       readonly otherWrites?: readonly PastWrite[];
     }
-  | { readonly groups: readonly Group[] }
+  | { readonly groups: readonly HistoryGroup[] }
 );
 
 const NONE = '(none)';
@@ -51,16 +51,16 @@ export type Grouping = keyof typeof KEYS_OF;
 export const GROUPINGS = Object.keys(KEYS_OF) as Grouping[];
 
 /** With a grouping, only the keys of a write are kept, so that months of a busy journal fit in memory. */
-type Kept = Pick<PastWrite, 'outcome' | 'records' | 'written'> & {
+type Tally = Pick<PastWrite, 'outcome' | 'records' | 'written'> & {
   readonly keys?: string[];
   readonly whole?: PastWrite;
 };
 
 /** Joins journal records and receipts, which may come in any order and more than once. */
 export class ReleaseHistory {
-  readonly #writes = new Map<string, Kept>();
+  readonly #writes = new Map<string, Tally>();
   /** Most writes count alike, and then share one object. */
-  readonly #tallies = new Map<string, Kept>();
+  readonly #tallies = new Map<string, Tally>();
 
   constructor(
     private readonly filter: JournalFilter,
@@ -81,7 +81,7 @@ export class ReleaseHistory {
     );
   }
 
-  #shared(tally: Kept): Kept {
+  #shared(tally: Tally): Tally {
     const text = JSON.stringify(tally);
     const known = this.#tallies.get(text) ?? tally;
     this.#tallies.set(text, known);
@@ -90,7 +90,7 @@ export class ReleaseHistory {
 
   report(): HistoryReport {
     const counts: HistoryCounts = { released: 0 };
-    const [releases, others]: [Kept[], Kept[]] = [[], []];
+    const [releases, others]: [Tally[], Tally[]] = [[], []];
     for (const write of this.#writes.values()) {
       const [name, amount] = write.written === 'no' ? (['notWritten', 1] as const) : [write.outcome, write.records];
       counts[name] = (counts[name] ?? 0) + amount;
@@ -98,7 +98,7 @@ export class ReleaseHistory {
       else if (name !== 'notWritten') others.push(write);
     }
     if (this.by) return { version: 1, counts, groups: groupsOf(releases, this.by) };
-    const listed = (writes: Kept[]): PastWrite[] => writes.flatMap(({ whole }) => whole ?? []).sort(oldestFirst);
+    const listed = (writes: Tally[]): PastWrite[] => writes.flatMap(({ whole }) => whole ?? []).sort(oldestFirst);
     return {
       version: 1,
       counts,
@@ -132,7 +132,7 @@ function fromAttempt(record: JournalRecord): PastWrite {
 }
 
 /** The largest first, but days in their order. */
-function groupsOf(releases: readonly Kept[], by: Grouping): Group[] {
+function groupsOf(releases: readonly Tally[], by: Grouping): HistoryGroup[] {
   const sums = new Map<string, { count: number; unconfirmed: number }>();
   for (const { outcome, keys = [] } of releases) {
     for (const key of keys) {

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { jsonLines, tableLines } from '../../cli/render/long-output.js';
+import { table } from '../../cli/render/table.js';
 import type { JournalFilter } from '../../shared/journal/filter.js';
 import type { Receipt } from '../../shared/journal/receipt.js';
 import type { JournalRecord } from '../../shared/journal/record.js';
@@ -85,5 +87,17 @@ describe('history', () => {
   it('keeps a release that was undone later, beside its restore', () => {
     const [, undone] = write('claim', { action: 'restore', outcome: 'restored', runId: 'run-3' });
     expect(historyOf([...write('claim'), undone]).counts).toEqual({ released: 1, restored: 1 });
+  });
+});
+
+describe('long output', () => {
+  it('is the same JSON as if it were made at once', () => {
+    const report = { ...historyOf(LINES), none: [], warnings: [{ message: 'a\nb' }] };
+    expect([...jsonLines(report)].join('\n')).toBe(JSON.stringify(report, undefined, 2));
+  });
+
+  it('is the same table, wherever the widest cell stands', () => {
+    const rows = Array.from({ length: 2500 }, (_, n) => [n === 2400 ? 'the \x1b widest' : String(n), '', 'last']);
+    expect([...tableLines(() => rows)]).toEqual(table(rows));
   });
 });
