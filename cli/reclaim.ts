@@ -5,6 +5,7 @@ import { keepHeapSmall } from '../shared/heap.js';
 import { VERSION } from '../shared/version.js';
 import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
+import { fixCommand } from './commands/fix.js';
 import { historyCommand } from './commands/history.js';
 import { pauseCommand, resumeCommand } from './commands/pause.js';
 import { quotaCommand } from './commands/quota.js';
@@ -32,6 +33,7 @@ const program = new Command('reclaim')
     'after',
     examples([
       ['Find what is stuck in the current cluster, and why', 'reclaim scan'],
+      ['Free a namespace that is stuck Terminating', 'reclaim fix namespace/shop --apply'],
       ['See what fills the quotas of a namespace', 'reclaim quota -n shop'],
       ['See what would be released in the current cluster', 'reclaim sweep'],
       ['Release it', 'reclaim sweep --apply'],
@@ -46,6 +48,7 @@ const program = new Command('reclaim')
 for (const build of [
   scanCommand,
   quotaCommand,
+  fixCommand,
   sweepCommand,
   explainCommand,
   historyCommand,

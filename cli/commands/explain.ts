@@ -1,15 +1,14 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import { isPathSegment } from '../../shared/cluster/names.js';
 import type { Finding, Report } from '../../shared/report/report.js';
 import type { Runtime } from '../../shared/reconcile/runtime.js';
-import { ConfigError } from '../../shared/errors.js';
 import type { Config } from '../../shared/index.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';
-import { hasNamespaceRule, meansNamespace } from '../../shared/scan/explain-namespace.js';
+import { parseTarget } from '../../shared/scan/target.js';
 import { explain } from '../../shared/tools/explain.js';
 import { LastWord, type Missing } from '../../shared/tools/last-word.js';
 import { command, examples, type Flags } from '../flags.js';
+import { explainHeld } from '../held.js';
 import { readJournals } from '../journals.js';
 import { renderBuckets } from '../render/buckets.js';
 import { renderChecks } from '../render/checks.js';
@@ -20,15 +19,17 @@ import { print, printJson } from '../render/terminal.js';
 import { renderTree } from '../render/tree.js';
 import { inSession } from '../session.js';
 import { explainQuota, printQuotas } from './quota.js';
-import { explainStuckNamespace } from './scan.js';
 
 export function explainCommand(): Command {
   return command('explain', 'Say why a holder is kept or released, check by check, or what fills a quota', [
     'namespace',
     'journal',
   ])
-    .summary('Say why a holder is kept or released, what fills a quota, or what holds a namespace')
-    .argument('<kind[.group]/name>', 'a holder, a quota or a Namespace; the kind may be a plural or a short name')
+    .summary('Say why a holder is kept or released, what fills a quota, or what holds a deletion')
+    .argument(
+      '<kind[.group]/name>',
+      'a holder, a quota or any terminating object; the kind may be a plural or a short name',
+    )
     .addHelpText(
       'after',
       examples([
@@ -46,30 +47,38 @@ export function explainCommand(): Command {
       ]),
     )
     .action((target: string, flags: Flags) => {
-      const [, kind, name] = /^([^/]+)\/(.+)$/.exec(target) ?? [];
-      if (!kind || !name || !isPathSegment(name)) throw new ConfigError(`expected KIND[.GROUP]/NAME, not "${target}"`);
+      const { kind, name } = parseTarget(target);
       return inSession(flags, async (session) => {
         const { runtime, scope, signal } = session;
-        if (meansNamespace(kind) && !hasNamespaceRule(runtime.config))
-          return explainStuckNamespace(runtime.config, name, flags, signal);
+        const held = await explainHeld(session, { kind, name });
+        if (held && !held.hasRule) {
+          if (flags.output === 'json') printJson(held.report);
+          else held.print();
+          return held.ok;
+        }
         const quota = await explainQuota(session, kind, name);
         if (quota && !quota.hasRule) return printQuotas(quota.report, flags, scope);
         const report = await withProgress(() =>
           explain(runtime, kind, { ...scope, name }, signal, (missing) => recall(runtime.config, missing, signal)),
         );
         if (flags.output === 'json')
-          printJson({ ...report, quotas: quota?.report.quotas, advice: quota?.report.advice });
+          printJson({
+            ...report,
+            quotas: quota?.report.quotas,
+            advice: quota?.report.advice,
+            problems: held?.report.problems,
+          });
         else {
           const manyClusters = new Set(report.buckets?.map(({ cluster }) => cluster)).size > 1;
           const records = report.buckets
             ? [renderFindings(report.findings, manyClusters)]
-            : report.findings.flatMap((finding) => [
-                renderChecks(finding, nextFor(finding, runtime)),
-                renderTree(finding),
-              ]);
+            : report.findings
+                .filter(({ code }) => !held || code !== 'not-selected')
+                .flatMap((finding) => [renderChecks(finding, nextFor(finding, runtime)), renderTree(finding)]);
           if (quota) print(...renderQuotas(quota.report, scope), ...records, renderAdvice(quota.report, scope));
           else print(renderBuckets(report, manyClusters, true), ...records);
           printRemarks(report);
+          held?.print();
         }
         return report.ok;
       });

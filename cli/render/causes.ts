@@ -1,11 +1,14 @@
 import type { ObjectRef } from '../../shared/cluster/names.js';
 import { groupBy } from '../../shared/group-by.js';
-import { blockedName } from '../../shared/scan/obstacle.js';
 import type { Account, Cause, Problem, ScanReport } from '../../shared/report/problem.js';
+import { type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
+import { blockedName } from '../../shared/scan/problems.js';
 
 /** All that has one cause in one cluster. The words are those of its first object. */
 export interface CauseGroup extends Account {
   readonly cluster: string;
+  /** That of its gravest problem. What is no problem in itself is listed only because it blocks one. */
+  readonly severity: ProblemSeverity;
   readonly objects: readonly ObjectRef[];
   /** May be more than `objects` holds. */
   readonly count: number;
@@ -27,12 +30,13 @@ export interface Grouped {
 
 export function groupProblems({ problems, scanned }: ScanReport): Grouped {
   const groups = groupByCause(problems);
-  const namespaces = groups.filter((group) => group.problems[0]?.type === 'stuck-namespace');
-  const causes = groups.filter((group) => !namespaces.includes(group));
-  const numberOf: Grouped['numberOf'] = (cluster, cause) =>
-    causes.findIndex((group) => group.cluster === cluster && group.cause === cause) + 1;
+  const isNamespace = (group: CauseGroup): boolean => group.problems[0]?.type === 'stuck-namespace';
+  const causes = groups.filter((group) => !isNamespace(group));
+  const numbers = new Map(causes.map(({ cluster, cause }, at) => [`${cluster} ${cause}`, at + 1]));
+  const numberOf: Grouped['numberOf'] = (cluster, cause) => numbers.get(`${cluster} ${cause}`) ?? 0;
   const rootOf = (group: CauseGroup): number =>
-    Math.min(...deepestFirst(group.causes).map(({ cause }) => numberOf(group.cluster, cause)));
+    deepestFirst(group.causes).reduce((least, { cause }) => Math.min(least, numberOf(group.cluster, cause)), Infinity);
+  const namespaces = groups.filter(isNamespace);
   return {
     causes,
     namespaces: namespaces.sort((a, b) => rootOf(a) - rootOf(b)),
@@ -57,11 +61,19 @@ function groupByCause(problems: readonly Problem[]): CauseGroup[] {
         const all = mentions.get(cause) ?? [];
         const blocks = [...new Set(all.map(({ by }) => blockedName(by)))];
         for (const merged of mergeCauses(all.map((mention) => mention.cause)))
-          groups.set(cause, { ...merged, cluster, problems: [], blocks, causes: merged.causes ?? [] });
+          groups.set(cause, {
+            ...merged,
+            cluster,
+            severity: 'critical',
+            problems: [],
+            blocks,
+            causes: merged.causes ?? [],
+          });
       }
       const objects = distinct(same.map(({ object }) => object));
       const blocks = [...new Set(same.flatMap((problem) => problem.blocks))];
-      groups.set(headline, { ...same[0], objects, count: objects.length, problems: same, blocks, causes });
+      const severity = SEVERITIES.find((level) => same.some((problem) => problem.severity === level)) ?? 'info';
+      groups.set(headline, { ...same[0], severity, objects, count: objects.length, problems: same, blocks, causes });
     }
     return [...groups.values()];
   });

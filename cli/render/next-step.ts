@@ -1,76 +1,64 @@
-import { shellLine } from '../../shared/format/shell.js';
-import type { SuggestionFile } from '../../shared/scan/suggestion-file.js';
+import { commandFor } from '../../shared/cluster/commands.js';
+import type { ControlPlane } from '../../shared/cluster/plane.js';
+import type { SuggestionFile } from '../../shared/scan/cures/suggestion-file.js';
 import { aFew } from '../../shared/scan/wording.js';
 import { plural } from '../../shared/wording.js';
-import type { Flags } from '../flags.js';
 import type { CauseGroup, Grouped } from './causes.js';
 import { paint } from './terminal.js';
 
-export interface ScanFlags extends Flags {
-  readonly stuckFor?: string;
-  readonly skip?: string[];
-  readonly suggest?: string;
-  readonly check?: boolean;
+/** What was asked of a scan, as far as its table and the next command must repeat it. */
+export interface ScanView {
+  readonly planes: readonly ControlPlane[];
+  readonly namespace: string | undefined;
+  readonly stuckFor: number;
+  /** The arguments by which `fix` would see the same. */
+  readonly words: readonly string[];
+  readonly suggested?: (SuggestionFile & { readonly path: string }) | undefined;
 }
-
-const SUGGESTED_NAME = 'reclaim-fixes.yaml';
 
 /** The commands to run after a scan. The first cause leads, as it blocks the others. */
-export function nextStep(grouped: Grouped, flags: ScanFlags): string[] {
+export function nextStep(grouped: Grouped, view: ScanView): string[] {
   const { causes } = grouped;
-  const first = causes.find((group) => group.command !== undefined || isCurable(group));
-  const byHand = first?.command
-    ? next(`Next, start with cause ${causes.indexOf(first) + 1}`, forCluster(first.command, flags))
-    : [];
+  const { planes, namespace, words, suggested } = view;
   const curable = causes.find(isCurable);
-  if (!curable) return byHand;
+  const plane = planes.find(({ name }) => name === curable?.cluster);
+  if (suggested?.rules && plane) return afterSuggesting(suggested, grouped, plane);
+
+  const first = causes.find((group) => group.command !== undefined || isCurable(group));
+  const byHand =
+    first?.command && !isCurable(first)
+      ? next(`Next, start with cause ${causes.indexOf(first) + 1}`, first.command)
+      : [];
+  const lines = [...(suggested ? [paint(`Wrote ${suggested.path}, but had no rule to suggest.`)] : []), ...byHand];
+  if (!plane) return lines;
   const which = causes.every(isCurable) ? 'this' : nameCauses(grouped, isCurable);
-  const what = `${byHand.length ? 'Then' : 'Next,'} get rules that would cure ${which}, to read before you arm them`;
-  return [...byHand, ...next(what, suggestCommand(curable.cluster, grouped, flags))];
+  const what = `${byHand.length ? 'Then' : 'Next,'} cure ${which}; it shows each step's risk, and asks`;
+  return [...lines, ...next(what, commandFor(plane, ['reclaim', 'fix', ...words, '--apply'], { namespace }))];
 }
 
-function suggestCommand(cluster: string, { manyClusters }: Grouped, flags: ScanFlags): string {
-  const words = [
-    ...repeated(flags, 'config', 'kubeconfig', 'context'),
-    ...(manyClusters || flags.cluster !== undefined ? ['--cluster', cluster] : []),
-    ...(flags.namespace === undefined ? [] : ['-n', flags.namespace]),
-    ...(flags.stuckFor === undefined ? [] : ['--stuck-for', flags.stuckFor]),
-    ...(flags.skip ?? []).flatMap((kind) => ['--skip', kind]),
-  ];
-  return shellLine(['reclaim', 'scan', ...words, '--suggest', SUGGESTED_NAME]);
-}
-
-/** What `--suggest` wrote to `file`, and the command that runs it. */
-export function afterSuggesting(
-  { rules, leftOut }: SuggestionFile,
-  file: string,
+/** What `--suggest` wrote, and the command that runs it. */
+function afterSuggesting(
+  { rules, leftOut, path }: NonNullable<ScanView['suggested']>,
   grouped: Grouped,
-  flags: ScanFlags,
+  plane: ControlPlane,
 ): string[] {
-  if (rules === 0) return [paint(`Wrote ${file}, but had no rule to suggest.`), ...nextStep(grouped, flags)];
   const lines = [
-    `Wrote ${plural(rules, 'rule')} to ${file}.`,
+    `Wrote ${plural(rules, 'rule')} to ${path}.`,
     !grouped.causes.every(isCurable) &&
       `No rule is suggested for ${nameCauses(grouped, (group) => !isCurable(group))}: see the fix there.`,
-    leftOut > 0 && `${plural(leftOut, 'more rule')} would not fit in one config: scan again once these have run.`,
-    flags.config !== undefined &&
-      `Copy the cluster into it from ${flags.config}, or it runs against the current context.`,
+    leftOut > 0 && `${plural(leftOut, 'more problem')} would not fit in one config: scan again once these have run.`,
   ];
-  const words = ['--config', file, ...repeated(flags, 'kubeconfig', 'context'), '--apply', '--force'];
+  // The file has a copy of the cluster, if the scan's config declared it.
+  const { origin } = plane;
+  const source = { ...origin?.cluster.source, file: path };
+  const throughFile = { ...plane, ...(origin && { origin: { ...origin, cluster: { ...origin.cluster, source } } }) };
   return [
     ...lines.flatMap((line) => (line ? paint(line) : [])),
     ...next(
       'Next, read each risk, delete the mode line of the rules that you accept, and run',
-      shellLine(['reclaim', 'sweep', ...words]),
+      commandFor(throughFile, ['reclaim', 'sweep', '--apply']),
     ),
   ];
-}
-
-/** Pasted as printed, a command must reach the cluster that was scanned, and not the current context. */
-export function forCluster(command: string, flags: Flags): string {
-  const program = shellLine(['kubectl', ...repeated(flags, 'kubeconfig', 'context')]);
-  // Quoted words come from the cluster, and are passed over whatever they hold.
-  return command.replace(/'[^']*'|\\'|(?<=^|\| )kubectl(?= )/g, (found) => (found === 'kubectl' ? program : found));
 }
 
 function isCurable({ problems }: CauseGroup): boolean {
@@ -79,13 +67,9 @@ function isCurable({ problems }: CauseGroup): boolean {
 
 function nameCauses({ causes }: Grouped, matches: (group: CauseGroup) => boolean): string {
   const numbers = causes.flatMap((group, at) => (matches(group) ? String(at + 1) : []));
-  return `${numbers.length > 1 ? 'causes' : 'cause'} ${aFew(numbers, numbers.length, Infinity)}`;
+  return `${numbers.length > 1 ? 'causes' : 'cause'} ${aFew(numbers, numbers.length, 10)}`;
 }
 
-function next(what: string, command: string): string[] {
+export function next(what: string, command: string): string[] {
   return [`${what}:`, `  ${paint(command, 'cyan')}`];
-}
-
-function repeated(flags: Flags, ...names: ('config' | 'kubeconfig' | 'context')[]): string[] {
-  return names.flatMap((name) => (flags[name] === undefined ? [] : [`--${name}`, flags[name]]));
 }

@@ -1,46 +1,98 @@
-import { NAMESPACE, qualifiedName } from '../../shared/cluster/names.js';
+import { formatRef, NAMESPACE, type ObjectRef, qualifiedName } from '../../shared/cluster/names.js';
 import type { Cause } from '../../shared/report/problem.js';
+import { type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
+import { describeFreed } from '../../shared/rules/holds.js';
 import { aFew, formatCount, nameObjects, wrap } from '../../shared/scan/wording.js';
-import { printable } from '../../shared/wording.js';
+import { plural, printable } from '../../shared/wording.js';
 import type { CauseGroup, Grouped } from './causes.js';
+import { type Cell, table } from './table.js';
 import { paint, type Style } from './terminal.js';
 
 /** Prose that is any wider is hard to read. */
 const WIDEST = 110;
-const LABEL_WIDTH = 8;
+const LABEL_WIDTH = 10;
 
-/** One numbered block for each cause. `forCluster` points a kubectl command at the cluster that was scanned. */
-export function renderCauses(grouped: Grouped, forCluster: (command: string) => string): string[][] {
+/** With the lines around it, the summary fits a screen of 24. */
+const MOST_SUMMARIZED = 14;
+const MOST_DETAILED = 50;
+
+const STYLES: Record<ProblemSeverity, Style> = { critical: 'red', warning: 'yellow', info: 'dim' };
+
+/** One line for each cause, most severe first. */
+export function renderOverview({ causes, namespaces, manyClusters }: Grouped): string[] {
+  const shown = causes
+    .map((group, at) => ({ ...group, number: at + 1 }))
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .slice(0, MOST_SUMMARIZED);
+  const { isTTY, columns } = process.stdout;
+  const room = isTTY ? Math.max(30, (columns || WIDEST) - (manyClusters ? 50 : 33)) : Infinity;
+  const rows = shown.map(({ number, severity, cluster, count, cause, problems }): Cell[] => [
+    String(number),
+    [severity, STYLES[severity]],
+    manyClusters ? cluster : '',
+    formatCount(count),
+    problems.some(({ curable }) => curable) ? ['yes', 'green'] : '-',
+    cause.length > room ? `${cause.slice(0, room - 1)}…` : cause,
+  ]);
+  const headings = ['#', 'SEVERITY', manyClusters ? 'CLUSTER' : '', 'OBJECTS', 'CURE', 'CAUSE'];
+  const stuck = namespaces.flatMap(({ objects }) => objects.map(({ name }) => name));
+  return [
+    ...table([headings.map((heading) => [heading, 'dim']), ...rows]),
+    ...(causes.length > shown.length
+      ? [paint(`and ${plural(causes.length - shown.length, 'more cause')}`, 'dim')]
+      : []),
+    ...(stuck.length > 0
+      ? [paint(`Stuck Terminating: ${stuck.length > 1 ? 'Namespaces' : 'Namespace'} ${aFew(stuck)}.`)]
+      : []),
+  ];
+}
+
+/** One numbered block for each cause. */
+export function renderCauses(grouped: Grouped): string[][] {
   const { causes, numberOf } = grouped;
-  const indent = ' '.repeat(`${causes.length}. `.length);
-  const row = (label: string, text: string, style?: Style): string[] =>
-    (text ? fit(text, indent.length + LABEL_WIDTH) : []).map(
-      (line, index) => indent + paint((index ? '' : label).padEnd(LABEL_WIDTH), 'dim') + paint(line, style),
-    );
+  const indent = ' '.repeat(`${Math.min(causes.length, MOST_DETAILED)}. `.length);
+  const row = (label: string, text: string, style?: Style): string[] => renderRow(indent, label, text, style);
 
-  return causes.map((group, at) => {
+  const blocks = causes.slice(0, MOST_DETAILED).map((group, at) => {
     const waits = group.causes.map(({ cause }) => numberOf(group.cluster, cause)).sort((a, b) => a - b);
+    const first = waits.length
+      ? `First deal with ${waits.length > 1 ? 'causes' : 'cause'} ${aFew(waits.map(String))}. `
+      : '';
+    const { evidence = '', left = [] } = group.problems[0]?.operator ?? {};
     return [
       paint(`${at + 1}.`.padEnd(indent.length) + group.cause, 'bold') + tagOf(group, grouped),
       ...row('found', describeFound(group)),
       ...row('why', aboutFirst(group) + group.reason),
+      ...row('operator', evidence),
+      ...row('it left', nameObjects(left)),
+      ...row(
+        'frees',
+        describeFreed(
+          group.problems.flatMap((each) => ('holds' in each && group.count > 1 && each.holds) || []),
+        ).replace('frees ', ''),
+      ),
       ...row('blocks', describeBlocked(group.blocks), 'red'),
       ...row('risk', group.risk, 'yellow'),
-      ...row(
-        'fix',
-        `${waits.length ? `First deal with ${waits.length > 1 ? 'causes' : 'cause'} ${aFew(waits.map(String))}. ` : ''}${group.fix}`,
-        'cyan',
-      ),
+      ...row('fix', first + group.fix, 'cyan'),
       // A command is never wrapped, so that it can be copied.
-      ...(group.command ? [`${indent}${' '.repeat(LABEL_WIDTH)}${paint(`$ ${forCluster(group.command)}`)}`] : []),
+      ...(group.command ? [`${indent}${' '.repeat(LABEL_WIDTH)}${paint(`$ ${group.command}`)}`] : []),
     ];
   });
+  const more = causes.length - blocks.length;
+  return more > 0 ? [...blocks, [paint(`and ${plural(more, 'more cause')}; -o json has them all`, 'dim')]] : blocks;
+}
+
+/** A label, and its text wrapped beside it. Nothing for no text. */
+export function renderRow(indent: string, label: string, text: string, style?: Style): string[] {
+  return (text ? fit(text, indent.length + LABEL_WIDTH) : []).map(
+    (line, index) => indent + paint((index ? '' : label).padEnd(LABEL_WIDTH), 'dim') + paint(line, style),
+  );
 }
 
 /** Each stuck Namespace with the chain of its causes, and once, the warning against the usual advice. */
 export function renderNamespaces(grouped: Grouped): string[][] {
   const { namespaces, numberOf } = grouped;
-  const chains = namespaces.map((group) => {
+  const chains = namespaces.slice(0, MOST_DETAILED).map((group) => {
     const { objects, count, cluster, problems } = group;
     const [state = ''] = problems.flatMap((problem) => ('state' in problem ? problem.state : []));
     const names = aFew(objects.map(({ name }) => name));
@@ -55,9 +107,17 @@ export function renderNamespaces(grouped: Grouped): string[][] {
   return [...chains, ...advice.map((lines) => lines.map((line) => paint(line, 'yellow')))];
 }
 
+/** Any other terminating object, with the chain of its causes. */
+export function renderHeld(object: ObjectRef, { causes, numberOf }: Grouped): string[] {
+  const own = causes.filter(({ objects }) => objects.some(({ uid }) => uid === object.uid));
+  const chains = own.filter((group) => !own.some((other) => other.causes.some(({ cause }) => cause === group.cause)));
+  const numbered = (cause: string): number => numberOf(own[0]?.cluster ?? '', cause);
+  return [paint(`${formatRef(object)} is held`, 'bold'), ...renderChain(chains, numbered, '   ')];
+}
+
 /** Each cause with the number of its block, and below it what that waits for. */
 function renderChain(causes: readonly Cause[], numberOf: (cause: string) => number, stem: string): string[] {
-  const ordered = causes.toSorted((a, b) => numberOf(a.cause) - numberOf(b.cause));
+  const ordered = causes.toSorted((a, b) => numberOf(a.cause) - numberOf(b.cause)).slice(0, MOST_DETAILED);
   return ordered.flatMap(({ cause, objects, count, causes: deeper = [] }, at) => {
     const isLast = at === ordered.length - 1;
     const inner = stem + (isLast ? '   ' : '│  ');

@@ -19,7 +19,7 @@ export interface CommandOptions {
  */
 export function commandFor(
   plane: CommandTarget,
-  [program, ...words]: readonly ['kubectl' | 'reclaim', ...string[]],
+  [program, ...words]: readonly ['kubectl' | 'helm' | 'reclaim', ...string[]],
   { namespace, config }: CommandOptions = {},
 ): string {
   const { cluster } = plane.origin ?? {};
@@ -35,7 +35,12 @@ export function commandFor(
     ...(file === undefined ? [] : ['--config', file]),
     ...(declared ? ['--cluster', plane.name] : []),
     ...(files.length === 1 ? ['--kubeconfig', ...files] : []),
-    ...(isLeftOpen('context') ? ['--context', contextOf(declared ? { ...plane, pathPrefix: '' } : plane)] : []),
+    ...(isLeftOpen('context')
+      ? [
+          program === 'helm' ? '--kube-context' : '--context',
+          contextOf(declared ? { ...plane, pathPrefix: '' } : plane),
+        ]
+      : []),
   ];
   const rest = [...words, ...(namespace === undefined ? [] : ['-n', namespace])];
   // No flag takes several kubeconfigs.

@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../cluster/names.js';
-import type { Remark } from './report.js';
+import type { QuotaHeld, Remark } from './report.js';
 import type { ProblemSeverity } from './severity.js';
 
 export const PROBLEM_TYPES = [
@@ -100,6 +100,7 @@ export type Particulars =
       /** The object is the record, and releasing it deletes it. */
       readonly deletes: boolean;
       readonly entry?: string;
+      readonly holds?: readonly QuotaHeld[];
     };
 
 /** What is wrong and what to do, in words. It names objects and never quotes them. */

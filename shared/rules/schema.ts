@@ -88,7 +88,7 @@ export const commonFields = {
   risk: z.string().optional().describe('What a wrong release would cost. The scan shows it.'),
   pinned: z
     .strictObject({
-      cluster: z.string().min(1).describe("kube-system's UID. In another cluster the rule is passed over."),
+      cluster: z.string().min(1).optional().describe("kube-system's UID. In another cluster the rule is passed over."),
       uids: z.array(z.string()).transform((uids) => new Set(uids)),
       findings: z.array(z.string()).optional().describe('Only the findings with these ids, which this approves.'),
     })

@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import type { ListedObject } from './listed.js';
-
-type Labels = Readonly<Record<string, string>>;
+import type { KubeObject, Resource } from '../cluster/objects.js';
+import type { Labels } from './listed.js';
 
 const words = z.array(z.string()).default([]);
 
@@ -12,7 +11,9 @@ const selector = z
   })
   .prefault({});
 
-export const clientConfig = z.object({ service: z.object({ namespace: z.string(), name: z.string() }).optional() });
+export const clientConfig = z.object({
+  service: z.object({ namespace: z.string(), name: z.string(), port: z.number().default(443) }).nullish(),
+});
 
 export const admissionWebhook = z.object({
   name: z.string(),
@@ -36,38 +37,59 @@ export const admissionWebhook = z.object({
 
 export type AdmissionWebhook = z.output<typeof admissionWebhook>;
 
-/** Removing a finalizer is an UPDATE. */
-export type Write = 'UPDATE' | 'DELETE';
+const webhooks = z.array(admissionWebhook);
 
-/**
- * Whether the API server would call the webhook for this write. What can't be told here counts as a match: its
- * `matchConditions`, and the labels of a Namespace that wasn't read.
- */
-export function intercepts(
-  { rules, matchPolicy, namespaceSelector, objectSelector }: AdmissionWebhook,
-  write: Write,
-  { resource, labels }: Pick<ListedObject, 'resource' | 'labels'>,
-  namespaceLabels: Labels | undefined,
-): boolean {
+/** None for an object that is no webhook configuration. */
+export function webhooksOf(item: KubeObject): AdmissionWebhook[] {
+  return item.webhooks ? webhooks.parse(item.webhooks) : [];
+}
+
+/** A write, as admission sees it. Removing a finalizer is an UPDATE. */
+export interface AdmissionRequest {
+  readonly operation: 'UPDATE' | 'DELETE';
+  readonly resource: Resource;
+  readonly subresource?: string | undefined;
+  readonly labels: Labels | undefined;
+  /** Undefined if the object lies in no namespace, or its Namespace wasn't read. */
+  readonly namespaceLabels: Labels | undefined;
+}
+
+type WebhookRule = AdmissionWebhook['rules'][number];
+
+/** Whether the API server would call the webhook for this write. Its `matchConditions` are taken to match. */
+export function intercepts(webhook: AdmissionWebhook, request: AdmissionRequest): boolean {
+  const { operation, resource, subresource = '', labels = {}, namespaceLabels } = request;
+  const isListed = webhook.rules.some(
+    (rule) =>
+      has(rule.operations, operation) &&
+      (webhook.matchPolicy === 'Equivalent' || has(rule.apiVersions, resource.version)) &&
+      subresourcesOf(rule, resource).some((name) => has([name], subresource)),
+  );
+  return isListed && selects(webhook.objectSelector, labels) && selectsNamespace(webhook, namespaceLabels);
+}
+
+/** Whether one of its rules names this version of this kind. A webhook that names nothing served is never called. */
+export function names({ rules }: AdmissionWebhook, resource: Resource): boolean {
+  return rules.some((rule) => has(rule.apiVersions, resource.version) && subresourcesOf(rule, resource).length > 0);
+}
+
+export function selectsNamespace({ namespaceSelector }: AdmissionWebhook, labels: Labels | undefined): boolean {
+  return !labels || selects(namespaceSelector, labels);
+}
+
+/** What a rule covers of a kind: '' for the object itself, a subresource's name, or `*` for all of those. */
+function subresourcesOf({ apiGroups, resources, scope }: WebhookRule, resource: Resource): string[] {
   // The API server exempts these, so that a broken webhook can always be removed.
-  if (resource.group === 'admissionregistration.k8s.io') return false;
-  const has = (list: readonly string[], value: string): boolean => list.includes('*') || list.includes(value);
-  const isListed = rules.some(
-    ({ operations, apiGroups, apiVersions, resources, scope }) =>
-      has(operations, write) &&
-      has(apiGroups, resource.group) &&
-      (matchPolicy === 'Equivalent' || has(apiVersions, resource.version)) &&
-      has(
-        resources.map((name) => name.replace(/\/\*$/, '')),
-        resource.plural,
-      ) &&
-      has([scope], resource.namespaced ? 'Namespaced' : 'Cluster'),
-  );
-  return (
-    isListed &&
-    selects(objectSelector, labels ?? {}) &&
-    (!namespaceLabels || selects(namespaceSelector, namespaceLabels))
-  );
+  if (resource.group === 'admissionregistration.k8s.io') return [];
+  if (!has(apiGroups, resource.group) || !has([scope], resource.namespaced ? 'Namespaced' : 'Cluster')) return [];
+  return resources.flatMap((name) => {
+    const [plural = '', subresource = ''] = name.split('/');
+    return has([plural], resource.plural) ? subresource : [];
+  });
+}
+
+function has(list: readonly string[], value: string): boolean {
+  return list.includes('*') || list.includes(value);
 }
 
 function selects({ matchLabels, matchExpressions }: z.output<typeof selector>, labels: Labels): boolean {

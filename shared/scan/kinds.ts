@@ -1,17 +1,17 @@
 import type { Served } from '../cluster/discovery.js';
-import { formatKind, type GroupKind } from '../cluster/names.js';
+import { formatKind, type GroupKind, parseKind } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { groupBy } from '../group-by.js';
 
-export const POD: GroupKind = { group: '', kind: 'Pod' };
-export const SERVICE: GroupKind = { group: '', kind: 'Service' };
-export const CRD: GroupKind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition' };
-export const API_SERVICE: GroupKind = { group: 'apiregistration.k8s.io', kind: 'APIService' };
-export const ENDPOINT_SLICE: GroupKind = { group: 'discovery.k8s.io', kind: 'EndpointSlice' };
-export const WEBHOOK_CONFIGURATIONS: readonly GroupKind[] = ['Mutating', 'Validating'].map((type) => ({
-  group: 'admissionregistration.k8s.io',
-  kind: `${type}WebhookConfiguration`,
-}));
+export const POD = parseKind('Pod');
+export const SERVICE = parseKind('Service');
+export const VOLUME_CLAIM = parseKind('PersistentVolumeClaim');
+export const CRD = parseKind('CustomResourceDefinition.apiextensions.k8s.io');
+export const API_SERVICE = parseKind('APIService.apiregistration.k8s.io');
+export const ENDPOINT_SLICE = parseKind('EndpointSlice.discovery.k8s.io');
+export const WEBHOOK_CONFIGURATIONS: readonly GroupKind[] = ['Mutating', 'Validating'].map((type) =>
+  parseKind(`${type}WebhookConfiguration.admissionregistration.k8s.io`),
+);
 
 const EVENTS = new Set(['Event', 'Event.events.k8s.io']);
 
@@ -24,4 +24,12 @@ export function scannedKinds({ resources }: Served): Resource[] {
   return Array.from(groupBy(stored, formatKind).values(), ([preferred]) => preferred).filter(
     (resource) => !EVENTS.has(formatKind(resource)),
   );
+}
+
+export function crdNameOf({ plural, group }: Resource): string {
+  return `${plural}.${group}`;
+}
+
+export function groupOfCrd(name: string): string {
+  return name.slice(name.indexOf('.') + 1);
 }

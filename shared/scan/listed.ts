@@ -1,84 +1,92 @@
-import { formatKind, type ObjectRef, qualifiedName } from '../cluster/names.js';
+import type { ObjectRef } from '../cluster/names.js';
 import type { KubeObject, OwnerReference, Resource } from '../cluster/objects.js';
 import { valueAt } from '../format/path.js';
-import { groupBy } from '../group-by.js';
-import type { ScanReader } from './reader.js';
+import { isKept } from '../rules/checks.js';
+
+export type Labels = Readonly<Record<string, string>>;
 
 /** What a scan keeps of an object's metadata. Annotations and managed fields, which are most of it, are left behind. */
 export interface ListedObject {
   readonly resource: Resource;
   readonly object: ObjectRef;
   readonly createdAt: number;
+  readonly isKept: boolean;
+  readonly labels: Labels | undefined;
+  readonly references: readonly (OwnerReference & { readonly blockOwnerDeletion?: boolean })[];
+  readonly finalizers: readonly string[];
+  readonly deletion: Deletion | undefined;
+}
+
+export interface Deletion {
   /** For a pod, the end of its grace period. */
-  readonly deletedAt: number | undefined;
-  /** Its deletion is graceful, and no kubelet has confirmed yet that it stopped. */
+  readonly at: number;
+  /** It is graceful, and no kubelet has confirmed yet that the pod stopped. */
   readonly isStopping: boolean;
-  readonly labels: Readonly<Record<string, string>> | undefined;
-  readonly references: readonly OwnerReference[];
-  readonly finalizers: readonly Finalizer[];
+  readonly managers: readonly FieldManager[];
 }
 
-export interface Finalizer {
+/** A client that wrote to the object, according to `managedFields`. Clients choose these names. */
+export interface FieldManager {
   readonly name: string;
-  /** The field managers that added it. */
-  readonly managers: readonly string[];
+  readonly wroteAt: number;
+  readonly wroteStatus: boolean;
+  readonly finalizers: readonly string[];
 }
 
-/** Up to this many objects of a kind are read one by one. For more, a list is cheaper. */
-const MOST_GETS = 3;
+export type Terminating = ListedObject & { readonly deletion: Deletion };
 
-/** Smaller than a sweep's, as several kinds are listed at once. */
-export const PAGE_SIZE = 500;
+interface ManagedFields {
+  readonly manager?: string;
+  readonly time?: string;
+  readonly fieldsV1?: unknown;
+}
 
-export function listedOf(resource: Resource, item: KubeObject): ListedObject {
-  const { namespace, name, uid, creationTimestamp, deletionTimestamp, labels, ownerReferences = [] } = item.metadata;
-  const withManagers = (finalizer: string): Finalizer => ({
-    name: finalizer,
-    managers: managersOfField(item, ['f:metadata', 'f:finalizers', `v:${JSON.stringify(finalizer)}`]) ?? [],
-  });
+const NONE: readonly never[] = [];
+
+export function listedOf(resource: Resource, item: KubeObject, withLabels = true): ListedObject {
+  const { namespace, name, uid, labels, ownerReferences = NONE, finalizers = NONE } = item.metadata;
+  const { creationTimestamp = '', deletionTimestamp, deletionGracePeriodSeconds } = item.metadata;
+  const { group, kind } = resource;
   return {
     resource,
-    object: { group: resource.group, kind: resource.kind, ...(namespace !== undefined && { namespace }), name, uid },
-    createdAt: Date.parse(creationTimestamp ?? ''),
-    deletedAt: deletionTimestamp ? Date.parse(deletionTimestamp) : undefined,
-    isStopping: Boolean(valueAt(item, ['metadata', 'deletionGracePeriodSeconds'])),
-    labels,
+    object: namespace === undefined ? { group, kind, name, uid } : { group, kind, namespace, name, uid },
+    createdAt: Date.parse(creationTimestamp),
+    isKept: isKept(item),
+    labels: withLabels ? labels : undefined,
     references: ownerReferences,
-    finalizers: item.metadata.finalizers?.map(withManagers) ?? [],
+    finalizers,
+    deletion: deletionTimestamp
+      ? {
+          at: Date.parse(deletionTimestamp),
+          isStopping: Boolean(deletionGracePeriodSeconds),
+          managers: managedFieldsOf(item).map((entry) => managerOf(entry, finalizers)),
+        }
+      : undefined,
   };
 }
 
-/** Who set a field, according to `managedFields`. Undefined if the object has none, and so can't tell. */
-export function managersOfField(item: KubeObject, field: readonly string[]): string[] | undefined {
-  const entries = valueAt(item, ['metadata', 'managedFields']);
-  if (!Array.isArray(entries) || entries.length === 0) return undefined;
-  const setters = entries.filter((entry) => valueAt(entry, ['fieldsV1', ...field]) !== undefined);
-  return [...new Set(setters.map((entry) => valueAt(entry, ['manager'])).filter((name) => typeof name === 'string'))];
+export function isBeingDeleted(listed: ListedObject): listed is Terminating {
+  return listed.deletion !== undefined;
 }
 
-/** What `pick` keeps of those of these objects that still exist. A namesake is not the same object. */
-export async function readAgain<T>(
-  survey: ScanReader,
-  all: readonly ListedObject[],
-  metadataOnly: boolean,
-  pick: (item: KubeObject, earlier: ListedObject) => T | undefined,
-): Promise<T[]> {
-  const { api, terms } = survey;
-  const readKind = async (same: readonly [ListedObject, ...ListedObject[]]): Promise<(T | undefined)[]> => {
-    const [{ resource }] = same;
-    const wanted = new Map(same.map((listed) => [qualifiedName(listed.object), listed]));
-    const pickWanted = (item: KubeObject | undefined): T | undefined => {
-      const earlier = item && wanted.get(qualifiedName(item.metadata));
-      return item && earlier?.object.uid === item.metadata.uid ? pick(item, earlier) : undefined;
-    };
-    const list = (): Promise<T[]> =>
-      api.collect(resource, { namespace: terms.namespace, metadataOnly, pageSize: PAGE_SIZE }, pickWanted);
-    if (wanted.size > MOST_GETS) return list();
-    const gets = Array.from(wanted.values(), ({ object }) => api.get(resource, object, metadataOnly).then(pickWanted));
-    // An identity may be allowed to list a kind, and not to get it.
-    return Promise.all(gets).catch(list);
-  };
-  const kinds = [...groupBy(all, ({ object }) => formatKind(object)).values()];
-  const read = await Promise.all(kinds.map((same) => survey.attempt(same[0].object, () => readKind(same))));
-  return read.flatMap((picked) => picked ?? []).filter((value) => value !== undefined);
+function managerOf({ manager = '', time = '', fieldsV1 }: ManagedFields, all: readonly string[]): FieldManager {
+  const has = (...path: string[]): boolean => valueAt(fieldsV1, path) !== undefined;
+  const finalizers = all.filter((name) => has('f:metadata', 'f:finalizers', `v:${JSON.stringify(name)}`));
+  return { name: manager, wroteAt: Date.parse(time), wroteStatus: has('f:status'), finalizers };
+}
+
+function managedFieldsOf(item: KubeObject): readonly ManagedFields[] {
+  return (valueAt(item, ['metadata', 'managedFields']) as ManagedFields[] | undefined) ?? NONE;
+}
+
+/** False only if `managedFields` shows that nobody set this field. */
+export function mayHaveField(item: KubeObject, field: readonly string[]): boolean {
+  const entries = managedFieldsOf(item);
+  return entries.length === 0 || entries.some(({ fieldsV1 }) => valueAt(fieldsV1, field) !== undefined);
+}
+
+/** The latest time that the object's metadata tells of. Its present state is no older than this. */
+export function writtenAt(item: KubeObject): number {
+  const times = [item.metadata.creationTimestamp, ...managedFieldsOf(item).map(({ time }) => time)];
+  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') || 0));
 }

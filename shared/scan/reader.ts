@@ -1,23 +1,39 @@
-import type { Api } from '../cluster/api.js';
+import type { Api, Query } from '../cluster/api.js';
 import { Evidence, type Sighting } from '../cluster/evidence.js';
 import { hasCode, isTransient } from '../cluster/fault.js';
-import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
+import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
+import type { KubeObject } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
-import type { ScanError } from '../report/problem.js';
-import type { Progress } from './progress.js';
+import { groupBy } from '../group-by.js';
+import type { ScanCounts, ScanError } from '../report/problem.js';
+import type { ListedObject } from './listed.js';
 
-export const DEFAULT_STUCK_FOR = 10 * 60_000;
+/** Smaller than a sweep's, as several kinds are listed at once. */
+export const PAGE_SIZE = 500;
+
+/** Up to this many objects of a kind are read one by one. For more, a list is cheaper. */
+const MOST_GETS = 3;
+
+export interface ScanProgress extends ScanCounts {
+  /** The kinds that are to be listed, in the control planes that have been discovered so far. */
+  expectedKinds: number;
+  /** Objects without an owner that are being watched, to see whether the garbage collector deals with them. */
+  watched: number;
+}
 
 export interface ScanTerms {
   readonly namespace: string | undefined;
   readonly stuckFor: number;
   /** Kinds that are not to be read. */
   readonly skip: readonly GroupKind[];
-  readonly progress: Progress;
+  /** Finalizers whose controllers are known to be absent, so that what they hold has no need to last. */
+  readonly abandoned?: ReadonlySet<string> | undefined;
+  readonly onProgress?: ((progress: Readonly<ScanProgress>) => void) | undefined;
 }
 
-/** The scan of one control plane: what it was asked, and what it failed to read. */
+/** The reads of one scan in one control plane. One that fails is noted, yields undefined, and stops nothing else. */
 export class ScanReader {
+  readonly progress: ScanProgress = { objects: 0, kinds: 0, expectedKinds: 0, watched: 0 };
   readonly #errors = new Map<string, ScanError>();
 
   constructor(
@@ -26,15 +42,18 @@ export class ScanReader {
   ) {}
 
   get errors(): ScanError[] {
-    return [...this.#errors].sort(([a], [b]) => a.localeCompare(b, 'en')).map(([, error]) => error);
+    return [...this.#errors].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, error]) => error);
   }
 
-  /** Why this kind, or this group and version, couldn't be read. Undefined if nothing has failed on it. */
-  failureOf(unread: GroupKind | string): ScanError | undefined {
-    return this.#errors.get(nameOf(unread));
+  count(what: keyof ScanProgress, amount = 1): void {
+    this.progress[what] += amount;
+    this.terms.onProgress?.(this.progress);
   }
 
-  /** Undefined if the read fails, which stops nothing else. Only a kind's first failure is reported. */
+  skips(kind: GroupKind): boolean {
+    return this.terms.skip.some((skipped) => sameKind(skipped, kind));
+  }
+
   async attempt<T>(unread: GroupKind | string, read: () => Promise<T>): Promise<T | undefined> {
     try {
       return await read();
@@ -52,6 +71,54 @@ export class ScanReader {
     });
   }
 
+  /** What `pick` keeps of a list. A kind that isn't served has no objects. `Shape` is what the server validates. */
+  async collect<T, Shape = unknown>(
+    kind: GroupKind,
+    query: Query,
+    pick: (item: KubeObject & Shape) => T | undefined,
+  ): Promise<T[] | undefined> {
+    if (!this.#isWorthAsking(kind)) return undefined;
+    return this.attempt(kind, async () => {
+      const resource = await this.api.resolve(kind);
+      const paged = { pageSize: PAGE_SIZE, ...query };
+      return resource ? this.api.collect(resource, paged, (item) => pick(item as KubeObject & Shape)) : [];
+    });
+  }
+
+  async get<Shape = unknown>(object: ObjectRef): Promise<(KubeObject & Shape) | 'absent' | undefined> {
+    if (!this.#isWorthAsking(object)) return undefined;
+    return this.attempt(object, async () => {
+      const item = await this.api.get(await this.api.require(object), object);
+      return (item as (KubeObject & Shape) | undefined) ?? 'absent';
+    });
+  }
+
+  /** What `pick` keeps of those of these objects that still exist. A namesake is not the same object. */
+  async again<T, L extends ListedObject>(
+    all: readonly L[],
+    metadataOnly: boolean,
+    pick: (item: KubeObject, earlier: L) => T | undefined,
+  ): Promise<T[]> {
+    const readKind = async (same: readonly [L, ...L[]]): Promise<(T | undefined)[]> => {
+      const [{ resource, object: first }] = same;
+      const wanted = new Map(same.map((listed) => [listed.object.uid, listed]));
+      const pickWanted = (item: KubeObject | undefined): T | undefined => {
+        const earlier = wanted.get(item?.metadata.uid);
+        return item && earlier && pick(item, earlier);
+      };
+      const namespace = same.every(({ object }) => object.namespace === first.namespace) ? first.namespace : undefined;
+      const list = (): Promise<T[]> =>
+        this.api.collect(resource, { namespace, metadataOnly, pageSize: PAGE_SIZE }, pickWanted);
+      if (same.length > MOST_GETS) return list();
+      const gets = same.map(({ object }) => this.api.get(resource, object, metadataOnly).then(pickWanted));
+      // An identity may be allowed to list a kind, and not to get it.
+      return Promise.all(gets).catch(list);
+    };
+    const kinds = [...groupBy(all, ({ object }) => formatKind(object)).values()];
+    const read = await Promise.all(kinds.map((same) => this.attempt(same[0].object, () => readKind(same))));
+    return read.flatMap((picked) => picked ?? []).filter((value) => value !== undefined);
+  }
+
   /** Reads these objects now, and so later than whatever named them. One that stays unknown makes the scan incomplete. */
   async sight(objects: readonly ObjectRef[]): Promise<(object: ObjectRef) => Sighting> {
     const read = await new Evidence(this.api).sight(objects);
@@ -62,9 +129,19 @@ export class ScanReader {
     return read;
   }
 
+  hasFailed(kind: GroupKind): boolean {
+    return this.#errors.has(nameOf(kind));
+  }
+
+  /** A kind that hung once would cost another time-out. */
+  #isWorthAsking(kind: GroupKind): boolean {
+    return !this.skips(kind) && !this.#errors.get(nameOf(kind))?.retryable;
+  }
+
+  /** Only a kind's first failure is reported. */
   #note(unread: string, error: Omit<ScanError, 'cluster' | 'unread'>): void {
     this.api.options.signal?.throwIfAborted();
-    if (!this.#errors.has(unread)) this.#errors.set(unread, { cluster: this.api.plane.name, unread, ...error });
+    if (!this.#errors.has(unread)) this.#errors.set(unread, { cluster: this.api.plane.name, ...error, unread });
   }
 }
 

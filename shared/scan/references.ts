@@ -1,11 +1,12 @@
-import { formatKind, groupOf, type ObjectRef, sameKind } from '../cluster/names.js';
-import { apiVersionOf, type OwnerReference } from '../cluster/objects.js';
+import { formatKind, groupOf, isPathSegment, type ObjectRef, sameKind } from '../cluster/names.js';
+import { type OwnerReference } from '../cluster/objects.js';
+import { couldExist } from '../cluster/valid-names.js';
 import { groupBy } from '../group-by.js';
 import type { Inventory } from './inventory.js';
 import type { ReferenceFlaw } from '../report/problem.js';
 
 /** What the inventory says about one ownerReference. `missing` is only a suspicion: the owner may be newer than its list. */
-export interface Judgement {
+export interface ReferenceJudgement {
   readonly state: 'sound' | 'unknown' | 'missing' | Exclude<ReferenceFlaw, 'gone'>;
   /** As the reference names it, with the scope and spelling that discovery gives. */
   readonly owner: ObjectRef;
@@ -16,9 +17,10 @@ export interface Judgement {
   readonly actual?: ObjectRef;
 }
 
-export type Judge = (dependent: ObjectRef, reference: OwnerReference) => Judgement;
+export type ReferenceJudge = (dependent: ObjectRef, reference: OwnerReference) => ReferenceJudgement;
 
-export function referenceJudge({ served, byUid }: Pick<Inventory, 'served' | 'byUid'>): Judge {
+export function referenceJudge(inventory: Inventory): ReferenceJudge {
+  const { served } = inventory;
   const versionsOf = groupBy(served.resources, formatKind);
   // Kubernetes also accepts a kind that is all in lower case.
   const versionsOfLower = groupBy(served.resources, ({ group, kind }) =>
@@ -32,8 +34,10 @@ export function referenceJudge({ served, byUid }: Pick<Inventory, 'served' | 'by
     const resource = versions?.[0];
     const namespace = resource?.namespaced === false ? undefined : dependent.namespace;
     const owner = { group, kind: resource?.kind ?? kind, ...(namespace !== undefined && { namespace }), name, uid };
-    const isVersionServed = brokenGroups.has(group) || !!versions?.some((each) => apiVersionOf(each) === apiVersion);
-    const judged = (state: Judgement['state'], actual?: ObjectRef): Judgement => ({
+    // The core group may be written `/v1` too.
+    const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+    const isVersionServed = brokenGroups.has(group) || !!versions?.some((each) => each.version === version);
+    const judged = (state: ReferenceJudgement['state'], actual?: ObjectRef): ReferenceJudgement => ({
       state,
       owner,
       apiVersion,
@@ -43,9 +47,8 @@ export function referenceJudge({ served, byUid }: Pick<Inventory, 'served' | 'by
 
     if (!resource) return judged(brokenGroups.has(group) ? 'unknown' : 'unserved-kind');
     if (resource.namespaced && namespace === undefined) return judged('namespaced-owner');
-    const bearers = byUid.get(uid);
-    const actual = bearers?.find((object) => sameKind(object, owner)) ?? bearers?.[0];
-    if (!actual) return judged('missing');
+    const actual = inventory.withUid(uid, owner)?.object;
+    if (!actual) return judged(isPathSegment(name) && couldExist(owner) ? 'missing' : 'impossible-name');
     if (actual.namespace !== undefined && actual.namespace !== dependent.namespace)
       return judged('other-namespace', actual);
     if (actual.name !== name) return judged('other-name', actual);

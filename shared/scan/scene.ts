@@ -1,14 +1,18 @@
+import { kubectlOn } from '../cluster/commands.js';
+import type { ObjectRef } from '../cluster/names.js';
+import { groupBy } from '../group-by.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Inventory } from './inventory.js';
+import type { ListedObject } from './listed.js';
 import type { Obstacle } from './obstacle.js';
 import type { ScanReader } from './reader.js';
 
 /** Finds the obstacles of one type. It says since when each has lasted, and leaves it to the scan to pass over the young. */
-export type ScanCheck = (scene: Scene) => Promise<readonly Obstacle[]>;
+export type ScanCheck = (scene: Scene) => Promise<readonly Obstacle[]> | readonly Obstacle[];
 
 /** One control plane, as one scan sees it. */
 export class Scene {
-  readonly #results = new Map<unknown, unknown>();
+  readonly #results = new Map<unknown, Map<string | undefined, unknown>>();
 
   constructor(
     readonly runtime: Runtime,
@@ -16,14 +20,32 @@ export class Scene {
     readonly inventory: Inventory,
   ) {}
 
-  /** What a check, or any other function of the scene, comes to. Each runs once, however many others ask. */
-  of<T>(find: (scene: Scene) => T): T {
-    if (!this.#results.has(find)) this.#results.set(find, find(this));
-    return this.#results.get(find) as T;
+  /** What a check, or any other function of the scene, comes to. Each runs once for the same arguments, however many ask. */
+  of<T, Rest extends unknown[]>(find: (scene: Scene, ...rest: Rest) => T, ...rest: Rest): T {
+    const results = this.#results.get(find) ?? new Map<string, unknown>();
+    this.#results.set(find, results);
+    const key = JSON.stringify(rest);
+    if (!results.has(key)) results.set(key, find(this, ...rest));
+    return results.get(key) as T;
   }
 
   /** Whether something that began then has lasted long enough to be a problem. */
   hasLasted(since: number): boolean {
     return this.inventory.now - since >= this.reader.terms.stuckFor;
   }
+
+  kubectl(verb: string, object: ObjectRef, ...rest: string[]): string {
+    return kubectlOn(this.reader.api.plane, verb, object, ...rest);
+  }
+}
+
+/** The objects that name each UID as an owner. */
+export function dependentsByOwner({ inventory }: Scene): ReadonlyMap<string | undefined, readonly ListedObject[]> {
+  const pairs = inventory.dependents.flatMap((listed) => listed.references.map(({ uid }) => ({ uid, listed })));
+  return new Map(
+    Array.from(
+      groupBy(pairs, ({ uid }) => uid),
+      ([uid, same]) => [uid, same.map(({ listed }) => listed)],
+    ),
+  );
 }

@@ -1,8 +1,6 @@
-import { formatKind, type ObjectRef, qualifiedName, sameKind } from '../cluster/names.js';
+import { formatKind, type ObjectRef, qualifiedName } from '../cluster/names.js';
 import { formatDuration } from '../format/duration.js';
-import { shellLine } from '../format/shell.js';
 import { groupBy } from '../group-by.js';
-import { CRD } from './kinds.js';
 
 /** How many names stand for a longer list. */
 export const FEW = 3;
@@ -32,14 +30,6 @@ export function nameObjects(objects: readonly ObjectRef[], count = objects.lengt
     same.map((object, index) => (index ? qualifiedName(object) : `${object.kind} ${qualifiedName(object)}`)),
   );
   return aFew(names, count);
-}
-
-/** A kubectl command about one object. */
-export function kubectl(verb: string, object: ObjectRef, ...rest: string[]): string {
-  const { namespace, name } = object;
-  const where = namespace === undefined ? [] : ['-n', namespace];
-  const kind = sameKind(object, CRD) ? 'crd' : formatKind(object).toLowerCase();
-  return shellLine(['kubectl', verb, `${kind}/${name}`, ...where, ...rest]);
 }
 
 /** Breaks text between words. A word that is longer than a line, such as a name, stays whole. */

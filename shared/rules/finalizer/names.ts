@@ -15,9 +15,9 @@ export function matchesFinalizer(pattern: string, name: string): boolean {
 }
 
 /** The loader refuses the guards that it can foresee, and a pattern may still meet one. */
-export function removes(config: Pick<FinalizerConfig, 'finalizer' | 'dangerous'>, name: string): boolean {
+export function removes(config: Pick<FinalizerConfig, 'holder' | 'finalizer' | 'dangerous'>, name: string): boolean {
   return (
     patternsOf(config).some((pattern) => matchesFinalizer(pattern, name)) &&
-    (config.dangerous || !guardingFinalizer(name))
+    (config.dangerous || !guardingFinalizer(name, config.holder))
   );
 }

@@ -39,9 +39,13 @@ export const finalizerSchema = z
     error:
       'with neither owner nor releaseFirst, and no usedBy, a slow controller loses its finalizer; say dangerous: true if you mean it',
   })
-  .superRefine(({ finalizer, dangerous }, context) => {
-    for (const guard of dangerous ? [] : [finalizer].flat().flatMap((name) => guardingFinalizer(name) ?? []))
-      context.addIssue({ code: 'custom', path: ['finalizer'], message: needsDangerous(`stop guarding ${guard.guards}`) });
+  .superRefine(({ holder, finalizer, dangerous }, context) => {
+    for (const guard of dangerous ? [] : [finalizer].flat().flatMap((name) => guardingFinalizer(name, holder) ?? []))
+      context.addIssue({
+        code: 'custom',
+        path: ['finalizer'],
+        message: needsDangerous(`stop guarding ${guard.guards}`),
+      });
   })
   .meta({
     anyOf: [{ required: ['owner'] }, { required: ['usedBy'] }, given({ releaseFirst: { const: true } }), saysDangerous],

@@ -1,24 +1,48 @@
-import { kubectlOn } from '../../cluster/commands.js';
+import { Fault } from '../../cluster/fault.js';
 import { formatKind } from '../../cluster/names.js';
-import { crdNameOf } from '../inventory.js';
-import { CRD, scannedKinds } from '../kinds.js';
+import { API_SERVICE, CRD, crdNameOf } from '../kinds.js';
+import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import type { Scene } from '../scene.js';
+import { deadWebhooks } from './dead-webhook.js';
 
 /** Kinds that the server fails to list. Kubernetes' own controllers fail on them too. */
-export function unlistableKinds({ reader, inventory }: Scene): Promise<Obstacle[]> {
-  const failing = scannedKinds(inventory.served).filter((kind) => reader.failureOf(kind)?.retryable);
-  return Promise.resolve(
-    failing.map((kind) => ({
-      object: { ...CRD, name: crdNameOf(kind) },
-      since: 0,
-      problem: { type: 'unlistable-kind', hides: formatKind(kind), namespaced: kind.namespaced },
-      cause: 'The API server fails to list a kind',
-      reason: `${formatKind(kind)} can't be listed.`,
-      risk: 'Deleting the CRD would delete every object of the kind.',
-      fix: "Read the API server's log.",
-      command: kubectlOn(reader.api.plane, 'describe', { ...CRD, name: crdNameOf(kind) }),
-      waitsFor: [],
-    })),
-  );
+export async function unlistableKinds(scene: Scene): Promise<Obstacle[]> {
+  const { failures, extensions } = scene.inventory;
+  const webhooks = failures.size > 0 ? await scene.of(deadWebhooks) : [];
+  return Array.from(failures).flatMap(([resource, error]): Obstacle[] => {
+    const { group, version, namespaced } = resource;
+    const hides = formatKind(resource);
+    const defined = [crdNameOf(resource), `${version}.${group}`]
+      .map((name) => extensions.find(({ listed }) => listed.object.name === name))
+      .find(Boolean);
+    const object =
+      defined?.listed.object ??
+      (group.includes('.') ? { ...CRD, name: crdNameOf(resource) } : { ...API_SERVICE, name: `${version}.${group}` });
+    const waitsFor = webhooks.filter((webhook) => webhook.object === object);
+    // Silence may be the network's. A watch cache that never fills answers 429.
+    const isServersOwn = error instanceof Fault && error.transient && (waitsFor.length > 0 || (error.code ?? 0) >= 429);
+    if (!isServersOwn) return [];
+
+    const starts = waitsFor.flatMap((webhook) => (webhook.problem ? webhook.since : []));
+    const stopped = namespaced ? 'namespaces that hold such objects never finish deleting, and ' : '';
+    return [
+      {
+        object,
+        detail: hides,
+        since: Math.max(defined ? writtenAt(defined.item) : 0, ...starts),
+        severity: 'critical',
+        problem: { type: 'unlistable-kind', hides, namespaced },
+        reachesNamespace: namespaced,
+        cause: `The API server fails to list ${hides}`,
+        reason: `${error.message}. Meanwhile ${stopped}the garbage collector can stall. Once kube-controller-manager restarts, no quota is recounted.`,
+        risk: 'Deleting the definition of a kind deletes every object of it.',
+        fix: waitsFor.length
+          ? 'It lists again once its conversion webhook answers.'
+          : "Read in the API server's log why: a webhook that converts the kind, or stored objects that it can't decode.",
+        command: waitsFor.length ? undefined : scene.kubectl('describe', object),
+        waitsFor,
+      },
+    ];
+  });
 }

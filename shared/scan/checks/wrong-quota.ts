@@ -27,7 +27,7 @@ interface WrongQuota {
 export async function wrongQuotas(scene: Scene): Promise<Obstacle[]> {
   // The preset hnc-quota reports HNC's totals, as stale records.
   const systems = QUOTA_SYSTEMS.filter(
-    (system) => system !== hnc && system.kinds.some((kind) => scene.inventory.sizes.get(formatKind(kind))),
+    (system) => system !== hnc && system.kinds.some((kind) => scene.inventory.objectsOf(kind)?.length),
   );
   const found = systems.map(async (system) => {
     const wrong = await confirm(scene, system, await findWrong(scene, system));

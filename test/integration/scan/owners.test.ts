@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, beforeEach, expect, it } from 'vitest';
-import type { Problem } from '../../../shared/index.js';
+import { systemClock } from '../../../shared/clock.js';
+import { defineConfig, type Problem } from '../../../shared/index.js';
+import { createRuntime } from '../../../shared/reconcile/runtime.js';
+import { scanFleet } from '../../../shared/scan/scan.js';
 import {
   configMap,
   heldWidget,
@@ -51,9 +54,14 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       uninstalled: [gone('x', { apiVersion: 'uninstalled.example.com/v1' })],
       outdated: [referenceTo(owner, { apiVersion: 'v1beta1' })],
       database: [gone()],
+      slashed: [referenceTo(owner, { apiVersion: '/v1' })],
+      impossible: [gone('My_Pod', { kind: 'Pod' })],
     };
     dependents = await cluster.createAll([
       ...Object.entries(references).map(([name, all]) => configMap('home', name, ownedBy(...all))),
+      configMap('home', 'bucket', {
+        metadata: { ownerReferences: [gone()], finalizers: ['finalizer.managedresource.crossplane.io'] },
+      }),
       clusterRole('upward', referenceTo(owner)),
       clusterRole('stray', gone('gone', { kind: 'Namespace' })),
     ]);
@@ -70,6 +78,8 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     dangling: 'dangling-owner',
     restored: 'dangling-owner',
     database: 'dangling-owner',
+    bucket: 'dangling-owner',
+    impossible: 'impossible-name',
     'half-dead': 'gone',
     crossing: 'other-namespace',
     misnamed: 'other-name',
@@ -87,16 +97,11 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     expect(Object.fromEntries(problems.map((each) => [each.object.name, verdictOf(each)]))).toEqual(expected);
   });
 
-  it('gives a young dependent time, but not a reference that can never be right', async () => {
-    const { problems } = await reportOf(cluster, 'scan', '--stuck-for', '1d');
-    expect(problems.map(({ object }) => object.name).sort()).toEqual([
-      'crossing',
-      'miskinded',
-      'misnamed',
-      'outdated',
-      'uninstalled',
-      'upward',
-    ]);
+  it('only counts what has not lasted', async () => {
+    expect(await reportOf(cluster, 'scan', '--stuck-for', '1d')).toMatchObject({
+      problems: [],
+      younger: { length: 13 },
+    });
   });
 
   it('takes no owner for gone whose kind cannot be read', async () => {
@@ -137,6 +142,22 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     expect(collector.hits).toBe(1);
   });
 
+  it.each([
+    ['in its own namespace', 'default'],
+    ['in another namespace', 'abroad'],
+  ])('only counts a dependent while the garbage collector works off a backlog %s', async (_where, busy) => {
+    const waiting = await cluster.create(configMap('default', 'waiting', ownedBy(gone())));
+    const backlog = await cluster.createAll(
+      [1, 2, 3].map((number) => configMap(busy, `ahead-${number}`, ownedBy(gone()))),
+    );
+    // The collector takes one of them in each of the scan's pauses.
+    const sleep = async () => void (await cluster.delete(backlog.pop()!));
+    const runtime = createRuntime(defineConfig({ clusters: [cluster.config()] }), { ...systemClock, sleep });
+    const { report } = await scanFleet(runtime, { namespace: 'default', stuckFor: 0 });
+    await Promise.all([runtime.close(), cluster.delete(waiting)]);
+    expect(report).toMatchObject({ ok: true, problems: [], younger: [{ type: 'dangling-owner' }] });
+  });
+
   it('blames a dead webhook for the deletions that it selects, and for no others', async () => {
     const namespace = await cluster.namespace();
     const rules = [{ operations: ['DELETE'], apiGroups: [''], apiVersions: ['*'], resources: ['configmaps'] }];
@@ -152,7 +173,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       ['plain'],
     ]);
     await armAndSweep(cluster, await suggest(cluster, '-n', namespace));
-    expect(await Promise.all(objects.map(cluster.exists))).toEqual([true, false, false]);
+    expect(await Promise.all(objects.map(cluster.exists))).toEqual([false, false, false]);
   });
 
   it('leaves to a preset the records that it knows', async () => {
@@ -169,7 +190,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
   it('suggests rules that do nothing until armed, and then delete only what plainly dangles', async () => {
     const suggested = await suggest(cluster);
     const latecomer = await cluster.create(configMap('home', 'latecomer', ownedBy(gone())));
-    expect(await run(proxy, 'sweep', '--config', suggested.file, '--apply', '--force')).toMatchObject({ code: 0 });
+    expect(await run(proxy, 'sweep', '--config', suggested.file, '--apply')).toMatchObject({ code: 0 });
     expect(proxy.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
 
     expect((await armAndSweep(cluster, suggested)).sort()).toEqual(['ClusterRole/stray', 'ConfigMap/dangling']);

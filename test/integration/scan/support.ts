@@ -41,7 +41,7 @@ export async function suggest(server: Server, ...args: string[]): Promise<{ file
 export async function armAndSweep(server: Server, { file, text }: { file: string; text: string }): Promise<string[]> {
   writeFileSync(file, text.replace(/^ *mode: dry-run\n/gm, ''));
   const journal = join(tempDir(), 'journal.jsonl');
-  const exit = await run(server, 'sweep', '--config', file, '--apply', '--force', '--journal', journal);
+  const exit = await run(server, 'sweep', '--config', file, '--apply', '--journal', journal);
   expect(exit.code, exit.stdout + exit.stderr).toBe(0);
   const holders = journalAt(journal).flatMap(({ before }) => (before ? `${before.kind}/${before.metadata.name}` : []));
   return [...new Set(holders)];

@@ -1,25 +1,36 @@
-import { formatKind, formatRef, type ObjectRef } from '../cluster/names.js';
-import type { Obstacle } from './obstacle.js';
-import type { Account, ReferenceFlaw } from '../report/problem.js';
-import type { Judgement } from './references.js';
-import { kubectl } from './wording.js';
+import { formatKind, formatRef } from '../../cluster/names.js';
+import type { Account, ReferenceFlaw } from '../../report/problem.js';
+import type { Obstacle } from '../obstacle.js';
+import { flawedDependents } from '../ownership.js';
+import type { ReferenceJudgement } from '../references.js';
+import type { Scene } from '../scene.js';
 
 const NEVER_COLLECTED = 'The garbage collector will never delete the object, whatever becomes of its owner.';
 const TAKEN_FOR_GONE =
   'The garbage collector takes this owner for gone, and deletes the object unless it has another owner.';
 
-/** One ownerReference that doesn't mean what its author meant. No rule is suggested, as only the author knows what. */
-export function invalidOwner(object: ObjectRef, flaw: ReferenceFlaw, judgement: Judgement): Obstacle {
-  return {
-    object,
-    problem: { type: 'invalid-owner', owner: judgement.owner, flaw },
-    ...describe(flaw, judgement),
-    command: kubectl('edit', object),
-    waitsFor: [],
-  };
+/** OwnerReferences that don't mean what their authors meant. No rule is suggested, as only the author knows what. */
+export async function invalidOwners(scene: Scene): Promise<Obstacle[]> {
+  return (await scene.of(flawedDependents)).flatMap(({ listed: { object, createdAt }, judgements, gone, isLate }) => {
+    const invalid = (flaw: ReferenceFlaw, judgement: ReferenceJudgement): Obstacle => ({
+      object,
+      detail: `${flaw} ${judgement.owner.uid ?? ''}`,
+      since: isLate ? scene.inventory.now + 1 : createdAt,
+      severity: flaw === 'gone' ? 'info' : 'warning',
+      problem: { type: 'invalid-owner', owner: judgement.owner, flaw },
+      ...describe(flaw, judgement),
+      command: scene.kubectl('edit', object),
+      waitsFor: [],
+    });
+    const flawed = judgements.flatMap((judgement) => {
+      const { state } = judgement;
+      return state === 'sound' || state === 'unknown' || state === 'missing' ? [] : invalid(state, judgement);
+    });
+    return [...flawed, ...(gone.length < judgements.length ? gone.map((owner) => invalid('gone', owner)) : [])];
+  });
 }
 
-function describe(flaw: ReferenceFlaw, { owner, apiVersion, actual = owner }: Judgement): Account {
+function describe(flaw: ReferenceFlaw, { owner, apiVersion, actual = owner }: ReferenceJudgement): Account {
   const kind = formatKind(owner);
   switch (flaw) {
     case 'unserved-kind':
@@ -51,6 +62,12 @@ function describe(flaw: ReferenceFlaw, { owner, apiVersion, actual = owner }: Ju
         fix: 'Remove the ownerReference, and have the controller that wrote it use a label and a finalizer instead.',
       };
     case 'impossible-name':
+      return {
+        cause: `An ownerReference gives its ${kind} a name that none can have`,
+        reason: `It names ${formatRef(owner)}.`,
+        risk: TAKEN_FOR_GONE,
+        fix: "Put the owner's real name and UID in the ownerReference, or remove it.",
+      };
     case 'other-name':
     case 'other-kind':
       return {

@@ -1,0 +1,46 @@
+import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
+
+/** Lists one kind, and calls `heard` for each page that arrives. It throws only when a signal has fired. */
+export type Lister<Kind> = (kind: Kind, signal: AbortSignal, heard: () => void) => Promise<void>;
+
+/** Each list in flight holds a page, so this bounds the memory. */
+const MOST_LANES = 24;
+
+/** The share of a time-out for which a list may be silent in its first turn. */
+const PATIENCE = 1 / 15;
+
+/**
+ * Lists the kinds a few at a time, so that however many of them hang, they cost about one time-out together. A list
+ * that stays silent gives way to the others. Those then run last, until none of them has had an answer for a whole
+ * time-out. Returns the kinds that were given up.
+ */
+export async function inLanes<Kind>(
+  kinds: readonly Kind[],
+  list: Lister<Kind>,
+  { concurrency, timeoutMs }: { readonly concurrency: number; readonly timeoutMs: number },
+): Promise<Kind[]> {
+  const lanes = pLimit(Math.min(MOST_LANES, concurrency));
+  const unlessEnded = async (kind: Kind, signal: AbortSignal, heard: () => void): Promise<Kind[]> => {
+    try {
+      signal.throwIfAborted();
+      await list(kind, signal, heard);
+      return [];
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return [kind];
+    }
+  };
+
+  const silent = await lanes.map(kinds, (kind) => {
+    const giveWay = new AbortController();
+    const timer = setTimeout(() => giveWay.abort(), timeoutMs * PATIENCE);
+    return unlessEnded(kind, giveWay.signal, () => clearTimeout(timer)).finally(() => clearTimeout(timer));
+  });
+
+  const giveUp = new AbortController();
+  setMaxListeners(0, giveUp.signal);
+  const timer = setTimeout(() => giveUp.abort(), timeoutMs);
+  const hung = lanes.map(silent.flat(), (kind) => unlessEnded(kind, giveUp.signal, () => timer.refresh()));
+  return (await hung.finally(() => clearTimeout(timer))).flat();
+}

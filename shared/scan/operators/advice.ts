@@ -1,0 +1,28 @@
+import { formatRef } from '../../cluster/names.js';
+import type { Account, Operator } from '../../report/problem.js';
+import type { Scene } from '../scene.js';
+import { UNSEEN } from './installation.js';
+
+/** What to do instead of a cure, where the operator is there or may be. Undefined if a cure may be offered. */
+export function insteadOfCure(scene: Scene, operator: Operator): Pick<Account, 'fix' | 'command'> | undefined {
+  const { state, workload } = operator;
+  const name = workload ? formatRef(workload) : 'its operator';
+  if (state === 'running')
+    return {
+      fix: `Read in the log of ${name} what it is waiting for.`,
+      command: workload && scene.kubectl('logs', workload),
+    };
+  if (state === 'down')
+    return { fix: `Get ${name} running again.`, command: workload && scene.kubectl('describe', workload) };
+  if (operator !== UNSEEN) return undefined;
+  return {
+    fix: 'Scan again as an identity that may list workloads, pods and RBAC in all namespaces.',
+    command: undefined,
+  };
+}
+
+/** Sets a cause apart from the same one under another state of its operator, which has another fix. */
+export function withOperator(cause: string, { state, workload }: Operator): string {
+  const name = workload ? formatRef(workload) : 'its operator';
+  return state === 'unknown' ? cause : `${cause}, ${state === 'running' ? 'although' : 'and'} ${name} is ${state}`;
+}

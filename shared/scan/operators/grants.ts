@@ -1,0 +1,77 @@
+import { type ObjectRef, parseKind, qualifiedName } from '../../cluster/names.js';
+import { type KubeObject, refOf } from '../../cluster/objects.js';
+import { groupBy } from '../../group-by.js';
+import type { Scene } from '../scene.js';
+
+/** That some ServiceAccounts may change the objects of some kinds in one API group. */
+export interface Grant {
+  readonly group: string;
+  readonly resources: readonly string[];
+  /** As `namespace/name`. */
+  readonly accounts: readonly string[];
+  readonly role: ObjectRef;
+  readonly binding: ObjectRef;
+}
+
+interface RoleShape {
+  readonly rules?: { apiGroups?: string[]; resources?: string[]; verbs: string[] }[] | null;
+}
+
+interface BindingShape {
+  readonly roleRef: { readonly kind: string; readonly name: string };
+  readonly subjects?: { kind: string; namespace?: string; name: string }[] | null;
+}
+
+const WRITING = ['*', 'update', 'patch'];
+
+/** Operators add their kinds to these roles for their users' sake, so holding one marks no operator. */
+const FOR_USERS = ['admin', 'edit'];
+
+/** By API group, which is `*` for a wildcard. Undefined if some of RBAC couldn't be read. */
+export async function grants({ reader }: Scene): Promise<ReadonlyMap<string, readonly Grant[]> | undefined> {
+  const listBoth = async <T, Shape>(kind: string, pick: (item: KubeObject & Shape) => T): Promise<T[] | undefined> => {
+    const lists = [kind, `Cluster${kind}`].map((name) =>
+      reader.collect(parseKind(`${name}.rbac.authorization.k8s.io`), {}, pick),
+    );
+    const [namespaced, clusterWide] = await Promise.all(lists);
+    return namespaced && clusterWide && [...namespaced, ...clusterWide];
+  };
+  const [roles, bindings] = await Promise.all([
+    listBoth('Role', (item: KubeObject & RoleShape) => ({
+      role: refOf(item),
+      rules: item.rules?.filter(({ verbs }) => verbs.some((verb) => WRITING.includes(verb))) ?? [],
+    })),
+    listBoth('RoleBinding', (item: KubeObject & BindingShape) => {
+      const { metadata, roleRef, subjects } = item;
+      const accounts = (subjects ?? [])
+        .filter(({ kind }) => kind === 'ServiceAccount')
+        .map(({ namespace = metadata.namespace, name }) => qualifiedName({ namespace, name }));
+      const roleName = qualifiedName({
+        ...roleRef,
+        namespace: roleRef.kind === 'Role' ? metadata.namespace : undefined,
+      });
+      return { binding: refOf(item), roleName, accounts };
+    }),
+  ]);
+  if (!roles || !bindings) return undefined;
+
+  const byName = new Map(roles.map((each) => [qualifiedName(each.role), each]));
+  const all = bindings.flatMap(({ binding, roleName, accounts }) => {
+    const bound = accounts.length > 0 && !FOR_USERS.includes(roleName) ? byName.get(roleName) : undefined;
+    if (!bound) return [];
+    return bound.rules.flatMap(({ apiGroups = [], resources = [] }) =>
+      apiGroups.map((group) => ({ group, resources, accounts, role: bound.role, binding })),
+    );
+  });
+  return groupBy(all, ({ group }) => group);
+}
+
+/**
+ * Those that cover this kind, in two ranks. Only a controller needs a kind's status or its finalizers, so grants of
+ * those come first.
+ */
+export function grantsOf(inGroup: readonly Grant[], plural: string): Grant[][] {
+  const covering = (...names: string[]): Grant[] =>
+    inGroup.filter(({ resources }) => resources.some((name) => names.includes(name)));
+  return [covering(`${plural}/status`, `${plural}/finalizers`, '*/status', '*/finalizers'), covering(plural, '*')];
+}
