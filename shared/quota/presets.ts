@@ -9,9 +9,13 @@ import { buildRules, type RuleConfig } from '../rules/registry.js';
 
 // A quota system's preset already says how its objects are read and when one is stale, so the report asks it.
 
+/** A fleet would otherwise compile a preset once for each control plane. */
+const loaded = new Map<string, RuleConfig>();
+
 export function presetConfig<T extends RuleConfig['type']>(preset: string, type: T): Extract<RuleConfig, { type: T }> {
-  const [config] = defineConfig({ rules: [{ preset }] }).rules;
+  const config = loaded.get(preset) ?? defineConfig({ rules: [{ preset }] }).rules[0];
   if (config?.type !== type) throw new Error(`the preset ${preset} is no ${type} rule`);
+  loaded.set(preset, config);
   return config as Extract<RuleConfig, { type: T }>;
 }
 

@@ -11,7 +11,7 @@ import { type Dependent, dependentOf, holdingOf } from '../owners.js';
 import { judge, presetConfig } from '../presets.js';
 import type { QuotaReader } from '../reader.js';
 import type { Holding } from '../report.js';
-import { addUp, type CountedQuota, type QuotaSystem } from '../system.js';
+import { addUp, type CountedResource, type QuotaSystem } from '../system.js';
 
 const CLUSTER_QUEUE: GroupKind = { group: 'kueue.x-k8s.io', kind: 'ClusterQueue' };
 const LOCAL_QUEUE: GroupKind = { ...CLUSTER_QUEUE, kind: 'LocalQueue' };
@@ -31,8 +31,9 @@ interface KueueQueue extends KubeObject {
 
 /** A Workload with a reservation. */
 interface Reservation extends Dependent {
-  /** The ClusterQueue's name, and the LocalQueue's after its namespace. */
-  readonly queues: readonly [cluster: string, local: string];
+  readonly clusterQueue: string;
+  /** With its namespace. */
+  readonly localQueue: string;
   readonly holds: readonly QuotaHeld[];
   /** The Workload itself, if it has no ownerReference and only the preset can tell whose it is. */
   readonly orphan: KubeObject | undefined;
@@ -63,56 +64,57 @@ export const kueue: QuotaSystem = {
       ? await reader.pickEverywhere(config.holder, pick)
       : await reader.pick(config.holder, namespace, pick);
     const holding = await holdingsOf(reader, config, holders ? read.items : []);
-    const byQueue = [0, 1].map((side) => groupBy(read.items, ({ queues }) => queues[side]));
-
-    const count = (
-      object: KueueQueue,
-      limits: KueueQueue | undefined,
-      some: readonly Reservation[],
-      gap?: Gap,
-    ): CountedQuota => {
-      const offered = limits?.spec?.resourceGroups?.flatMap(({ flavors = [] }) => flavors);
-      const resources = (offered ?? object.status?.flavorsReservation ?? []).flatMap(
-        ({ name: flavor, resources = [] }) =>
-          resources.map(({ name, nominalQuota }) => {
-            const reserved = object.status?.flavorsReservation?.find((it) => it.name === flavor)?.resources;
-            const shares = some.map((it) => ({
-              holder: holding(it),
-              amount: sumOfFigures(it.holds.filter((held) => held.resource === name && held.flavor === flavor)),
-            }));
-            return {
-              name,
-              flavor,
-              hard: nominalQuota,
-              reported: reserved?.find((it) => it.name === name)?.total,
-              ...addUp(shares),
-              gap,
-            };
-          }),
-      );
-      return { object, resources };
-    };
+    const byLocal = groupBy(read.items, ({ localQueue }) => localQueue);
+    const byCluster = groupBy(read.items, ({ clusterQueue }) => clusterQueue);
+    const localGap = 'isLocal' in read ? undefined : read.gap;
     return [
-      ...own.map((queue) => {
-        const limits = all.find(({ metadata }) => metadata.name === queue.spec?.clusterQueue);
-        const some = byQueue[1]?.get(qualifiedName(queue.metadata)) ?? [];
-        return {
-          ...count(queue, limits, some, 'isLocal' in read ? undefined : read.gap),
-          label: `draws on ClusterQueue ${queue.spec?.clusterQueue ?? ''}`,
-        };
+      ...own.map((object) => {
+        const { clusterQueue = '' } = object.spec ?? {};
+        const limits = all.find(({ metadata }) => metadata.name === clusterQueue);
+        const resources = resourcesOf(object, limits, byLocal.get(qualifiedName(object.metadata)), holding, localGap);
+        return { object, label: `draws on ClusterQueue ${clusterQueue}`, resources };
       }),
-      ...shared.map((queue) => count(queue, queue, byQueue[0]?.get(queue.metadata.name) ?? [], read.gap)),
+      ...shared.map((object) => ({
+        object,
+        resources: resourcesOf(object, object, byCluster.get(object.metadata.name), holding, read.gap),
+      })),
     ];
   },
 };
+
+/** Without the ClusterQueue that has the limits, they are those that the queue reports on. */
+function resourcesOf(
+  queue: KueueQueue,
+  limits: KueueQueue | undefined,
+  reservations: readonly Reservation[] | undefined,
+  holding: (one: Reservation) => Holding,
+  gap: Gap | undefined,
+): CountedResource[] {
+  const reserved = queue.status?.flavorsReservation ?? [];
+  const offered = limits?.spec?.resourceGroups?.flatMap(({ flavors = [] }) => flavors) ?? reserved;
+  return offered.flatMap(({ name: flavor, resources = [] }) =>
+    resources.map(({ name, nominalQuota: hard }) => {
+      const reported = reserved.find((it) => it.name === flavor)?.resources?.find((it) => it.name === name)?.total;
+      const shares = (reservations ?? []).map((one) => ({
+        holder: holding(one),
+        amount: sumOfFigures(one.holds.filter((held) => held.resource === name && held.flavor === flavor)),
+      }));
+      return { name, flavor, hard, reported, ...addUp(shares), gap };
+    }),
+  );
+}
 
 function reservationOf(config: RuleConfig, workload: KubeObject, keepsOrphans: boolean): Reservation | undefined {
   const holds = quotaHeldBy(config, { holder: workload });
   if (holds.length === 0) return undefined;
   const dependent = dependentOf(workload);
-  const local = qualifiedName({ ...workload.metadata, name: String(valueAt(workload, ['spec', 'queueName'])) });
-  const queues = [String(valueAt(workload, ['status', 'admission', 'clusterQueue'])), local] as const;
-  return { ...dependent, queues, holds, orphan: keepsOrphans && dependent.owners.length === 0 ? workload : undefined };
+  return {
+    ...dependent,
+    clusterQueue: String(valueAt(workload, ['status', 'admission', 'clusterQueue'])),
+    localQueue: qualifiedName({ ...workload.metadata, name: String(valueAt(workload, ['spec', 'queueName'])) }),
+    holds,
+    orphan: keepsOrphans && dependent.owners.length === 0 ? workload : undefined,
+  };
 }
 
 async function holdingsOf(
@@ -122,13 +124,10 @@ async function holdingsOf(
 ): Promise<(one: Reservation) => Holding> {
   const { api, terms } = reader;
   const isLocal = all.every(({ object }) => object.namespace === terms.namespace);
+  const orphans = all.flatMap(({ orphan }) => orphan ?? []);
   const [topOf, decisions] = await Promise.all([
     reader.ancestry(isLocal ? terms.namespace : undefined).topOwners(all),
-    judge(
-      api,
-      config,
-      all.flatMap(({ orphan }) => orphan ?? []),
-    ),
+    judge(api, config, orphans),
   ]);
   return (one) =>
     decisions.get(one.object.uid ?? '')?.outcome === 'due'

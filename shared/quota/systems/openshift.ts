@@ -11,12 +11,16 @@ const APPLIED_QUOTA: GroupKind = { ...CLUSTER_QUOTA, kind: 'AppliedClusterResour
 
 type ByResource = Readonly<Record<string, unknown>>;
 
+interface NamespaceShare {
+  readonly namespace: string;
+  readonly status?: { readonly used?: ByResource };
+}
+
 interface ClusterQuota extends KubeObject {
   readonly spec?: { readonly quota?: { readonly hard?: ByResource } };
   readonly status?: {
     readonly total?: { readonly used?: ByResource };
-    readonly namespaces?:
-      readonly { readonly namespace: string; readonly status?: { readonly used?: ByResource } }[] | null;
+    readonly namespaces?: readonly NamespaceShare[] | null;
   };
 }
 
@@ -28,8 +32,7 @@ export const openshift: QuotaSystem = {
 
   async read(reader) {
     const { namespace, holders } = reader.terms;
-    const entriesOf = (quota: ClusterQuota): NonNullable<NonNullable<ClusterQuota['status']>['namespaces']> =>
-      quota.status?.namespaces ?? [];
+    const entriesOf = (quota: ClusterQuota): readonly NamespaceShare[] => quota.status?.namespaces ?? [];
     const quotas = (await readQuotas(reader)).filter(
       (quota) => namespace === undefined || entriesOf(quota).some((entry) => entry.namespace === namespace),
     );

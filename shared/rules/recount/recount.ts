@@ -6,6 +6,7 @@ import { valueAt } from '../../format/path.js';
 import { addQuantities, type Quantity, ZERO } from '../../format/quantity.js';
 import { groupBy } from '../../group-by.js';
 import { amountOf } from '../amounts.js';
+import type { Evaluator } from './evaluators/evaluator.js';
 import { countedBy, evaluatorOf, kindsCharged } from './evaluators/index.js';
 import { isInScope, type Requirement, requirementsOf } from './scopes.js';
 
@@ -56,6 +57,15 @@ interface Line<T> {
   readonly key: string;
   readonly requirements: readonly Requirement[];
   readonly count: KeyCount<T>;
+}
+
+/** What one list adds to a line. */
+interface Part<T> extends Line<T>, Pick<KeyCount<T>, 'sum' | 'charges'> {
+  /** The key merely counts objects. */
+  readonly isPlain: boolean;
+  /** One of the objects is in the quota's scope. */
+  isMet: boolean;
+  lapsedAt: number;
 }
 
 /**
@@ -127,11 +137,12 @@ async function countKind<T>(
       yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
   }
   const { parts, kept } = await relisting(async () => {
-    const parts = lines.map((line) => ({
+    const parts = lines.map((line): Part<T> => ({
       ...line,
       isPlain: !!countedBy(line.key),
-      ...nothing<T>(),
       isMet: false,
+      sum: ZERO,
+      charges: [],
       lapsedAt: 0,
     }));
     const partsIn = groupBy(parts, (part) => part.namespace);
@@ -162,23 +173,23 @@ async function countKind<T>(
     count.sum = addQuantities(count.sum, sum);
     count.charges = count.charges.concat(charges);
   }
-  const met = parts.filter(({ isMet, key }) => isMet && evaluator?.inexact?.concerns(key));
-  if (met.length === 0 || !evaluator?.inexact) return kept;
-  const why = `${formatKind(resource)} may be charged to it as well`;
-  try {
-    const keys = await evaluator.inexact.keysIn(api);
-    leaveGap(
-      met.filter(({ key }) => keys.includes(key)),
-      { why },
-    );
-  } catch (error) {
-    leaveGap(met, { why, error });
-  }
+  const met = parts.filter(({ isMet }) => isMet);
+  if (evaluator) await doubtInexact(api, evaluator, met);
   return kept;
 }
 
-function nothing<T>(): KeyCount<T> {
-  return { sum: ZERO, charges: [] };
+/** For the lines whose quotas have an object of the evaluator's kind. */
+async function doubtInexact(api: Api, { kind, inexact }: Evaluator, lines: readonly Line<unknown>[]): Promise<void> {
+  const concerned = lines.filter(({ key }) => inexact?.concerns(key));
+  if (!inexact || concerned.length === 0) return;
+  const why = `${formatKind(kind)} may be charged to it as well`;
+  try {
+    const keys = await inexact.keysIn(api);
+    const doubtful = concerned.filter(({ key }) => keys.includes(key));
+    leaveGap(doubtful, { why });
+  } catch (error) {
+    leaveGap(concerned, { why, error });
+  }
 }
 
 function leaveGap(lines: readonly Pick<Line<unknown>, 'count'>[], gap: Gap): void {

@@ -25,7 +25,7 @@ describeWith(['cluster', 'controllers'], "the recount, beside Kubernetes' quota 
             metadata: { ...it.metadata, namespace: `random-${at}`, name: `item-${index}` },
           })),
         );
-      // An older server lacks device claims, and the scope for volumes.
+      // An older server lacks device claims and the scope for volumes, and its kubelets report no resizes.
       const isRecent = (await cluster.request('GET', '/apis/resource.k8s.io/v1')).status === 200;
       const isServed = (object: object) =>
         isRecent || !/"resource\.k8s\.io\/v1"|"VolumeAttributesClass"/.test(JSON.stringify(object));
@@ -33,6 +33,8 @@ describeWith(['cluster', 'controllers'], "the recount, beside Kubernetes' quota 
       // Objects first, so that admission charges nothing, and each figure is the controller's own.
       await cluster.createAll([...CLUSTER_OBJECTS, ...contents.map((_, at) => namespaceObject(`random-${at}`))]);
       const objects = placed('objects').filter(isServed);
+      for (const { status } of isRecent ? [] : objects)
+        Object.assign(status ?? {}, { containerStatuses: undefined, initContainerStatuses: undefined });
       await cluster.createAll(objects.map(({ grace, ...object }) => object));
       for (const pod of objects.filter(({ grace }) => grace))
         await cluster.delete(pod, { gracePeriodSeconds: pod.grace });

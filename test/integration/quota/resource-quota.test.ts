@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { defineConfig, scan } from '../../../shared/index.js';
+import { rbacFor } from '../../../shared/tools/rbac.js';
 import {
   configMap,
   conversionBy,
@@ -14,6 +15,7 @@ import {
   volumeClaim,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
+import { applyRbac } from '../cli/cli-stories.js';
 import { isWrite, MINUTE, reclaimer } from '../harness.js';
 import { impatient, reads, writes } from '../scenes.js';
 import { numbered } from '../user-rules.js';
@@ -81,6 +83,22 @@ describeWith(['cluster', 'controllers'], 'a ResourceQuota', () => {
       expect((await product.sweep()).findings).toMatchObject([{ outcome: 'corrected' }]);
       expect(product.time.waits[0]).toBeGreaterThan(34_000);
       expect(await usedOf(quota)).toMatchObject({ 'requests.storage': '200Mi', pods: '2' });
+    });
+
+    it('is corrected with the rights that rbac prints, which include no Secret', async () => {
+      const { runtime } = reclaimer(cluster, preset());
+      const { objects } = await rbacFor(
+        runtime,
+        {},
+        { users: ['reclaimer'], readOnly: false, signal: new AbortController().signal },
+      );
+      expect(JSON.stringify(objects)).not.toContain('secrets');
+      const revoke = await applyRbac(cluster, objects.map((object) => JSON.stringify(object)).join('\n---\n'));
+      onTestFinished(async () => void (await revoke()));
+      const server = { config: () => cluster.config({ tokenFile: cluster.user('reclaimer').tokenFile }) };
+      const product = impatient(server, preset());
+      await eventually(async () => (await product.sweep()).counts.corrected === 1);
+      expect(await product.sweep()).toMatchObject({ ok: true, counts: { live: 1 } });
     });
 
     it("keeps its pods when a user's total sums its claims", async () => {
