@@ -133,5 +133,9 @@ function readSecret(field: string, path: string): Promise<Buffer> {
 
 function credentialsFault(error: unknown): never {
   const lasting = error instanceof ConfigError || (error as NodeJS.ErrnoException).code === 'ENOENT';
-  throw new Fault(`cannot get credentials: ${messageOf(error).trim()}`, { transient: !lasting, slow: true });
+  throw new Fault(`cannot get credentials: ${messageOf(error).trim()}`, {
+    transient: !lasting,
+    slow: true,
+    stage: 'login',
+  });
 }

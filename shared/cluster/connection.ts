@@ -169,9 +169,9 @@ export class Connection {
       if (request.method === 'GET') request.signal?.throwIfAborted();
       const cause = timedOut ? `no answer within ${formatDuration(timeoutMs)}` : messageOf(error);
       const tooLong = error instanceof RangeError;
-      const transient = !tooLong && !TLS_ERROR.test((error as NodeJS.ErrnoException).code ?? '');
+      const stage = TLS_ERROR.test((error as NodeJS.ErrnoException).code ?? '') ? 'tls' : undefined;
       const what = response ? `${label(request)}: the reply was cut off` : `cannot reach ${route.server.origin}`;
-      throw new Fault(`${what}: ${cause.trim()}`, { transient, slow: timedOut, tooLong });
+      throw new Fault(`${what}: ${cause.trim()}`, { transient: !tooLong && !stage, slow: timedOut, tooLong, stage });
     } finally {
       clearTimeout(timer);
     }

@@ -14,6 +14,8 @@ interface FaultFacts {
   readonly slow?: boolean;
   /** The reply was given up for its length. */
   readonly tooLong?: boolean;
+  /** What failed, where that was before any request could be sent. */
+  readonly stage?: 'login' | 'tls' | undefined;
 }
 
 /** A request that didn't get the answer it asked for. The message never quotes an object. */
@@ -24,17 +26,22 @@ export class Fault extends Error {
   readonly retryAfterMs: number | undefined;
   readonly slow: boolean;
   readonly tooLong: boolean;
+  readonly stage: FaultFacts['stage'];
   /** Set when this or an earlier try of the same write may have taken effect. */
   uncertain = false;
   readonly #status: unknown;
 
-  constructor(message: string, { transient, code, body, retryAfterMs, slow = false, tooLong = false }: FaultFacts) {
+  constructor(
+    message: string,
+    { transient, code, body, retryAfterMs, slow = false, tooLong = false, stage }: FaultFacts,
+  ) {
     super(message);
     this.transient = transient;
     this.code = code;
     this.retryAfterMs = retryAfterMs;
     this.slow = slow;
     this.tooLong = tooLong;
+    this.stage = stage;
     this.#status = body;
   }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { keepsSecrets } from '../format/url.js';
 import { mode, nameFilter } from './fields.js';
 
 const gke = z.strictObject({
@@ -10,11 +11,10 @@ const gke = z.strictObject({
 
 const server = z
   .string()
-  .refine((text) => {
-    if (!URL.canParse(text)) return false;
-    const { protocol, hostname } = new URL(text);
-    return protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
-  }, 'expected an https:// URL; plain http would expose the token, and is accepted on loopback only')
+  .refine(
+    (text) => URL.canParse(text) && keepsSecrets(new URL(text)),
+    'expected an https:// URL; plain http would expose the token, and is accepted on loopback only',
+  )
   .meta({ pattern: String.raw`^(https://.|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$))` });
 
 const FORMS = ['gke', 'kubeconfig', 'server'] as const;

@@ -1,5 +1,5 @@
 import { Api } from '../cluster/api.js';
-import { hasCode } from '../cluster/fault.js';
+import { Fault, hasCode } from '../cluster/fault.js';
 import { distinctKinds, formatKind, sameKind } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { whoAmI } from '../cluster/who-am-i.js';
@@ -57,12 +57,12 @@ export async function examinePlane(
 }
 
 export function fixFor(error: unknown, grant: string): string {
-  if (hasCode(error, 401) || messageOf(error).includes('cannot get credentials')) {
+  const stage = error instanceof Fault ? error.stage : undefined;
+  if (hasCode(error, 401) || stage === 'login') {
     return "renew the token or certificate, or log in again, and check the cluster's tokenFile or kubeconfig user";
   }
   if (hasCode(error, 403)) return grant;
-  if (/certificate/i.test(messageOf(error)))
-    return "set the cluster's caFile, or the kubeconfig's certificate-authority, to the server's CA";
+  if (stage === 'tls') return "set the cluster's caFile, or the kubeconfig's certificate-authority, to the server's CA";
   return "check the server's URL, that it is running, and that this network may reach it";
 }
 

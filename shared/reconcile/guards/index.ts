@@ -7,6 +7,7 @@ import { pause } from './pause.js';
 import { plan } from './plan.js';
 import { proof } from './proof.js';
 import { system } from './system.js';
+import { volumes } from './volumes.js';
 
 /** What stands between a record whose owners are gone and its release, in order. `reclaim explain` prints the answers. */
-export const GUARDS: readonly Guard[] = [system, pause, plan, proof, memory, confirm, brake, memoryCurrent];
+export const GUARDS: readonly Guard[] = [system, pause, plan, proof, volumes, memory, confirm, brake, memoryCurrent];

@@ -69,7 +69,7 @@ describeWith(['cluster'], 'reclaim doctor', () => {
       '401',
       'renew the token',
     ],
-    ['a missing token', () => configFlags(at({ tokenFile: join(tempDir(), 'absent') }), [rule]), 'absent', 'tokenFile'],
+    ['a missing token', () => configFlags(at({ tokenFile: join(tempDir(), 'absent') }), [rule]), 'ENOENT', 'tokenFile'],
     [
       'the wrong CA',
       () => configFlags(at({ caFile: createAuthority(tempDir()).caFile }), [rule]),
