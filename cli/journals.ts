@@ -64,7 +64,8 @@ export async function readJournals(
   const [harmless, broken] = [new Problems(), new Problems()];
   const lost: Remark[] = [];
   const read = { records: 0, receipts: 0 };
-  for (const file of new Set([...named, ...beside])) {
+  // Receipts first: `history` then needn't keep what it knows of an attempt until the receipt replaces it.
+  for (const file of new Set([...beside, ...named])) {
     try {
       for await (const input of readInputs([file], { signal })) {
         const line = journalLineOf(input);

@@ -11,7 +11,7 @@ import { type EntriesConfig, entriesSchema } from './schema.js';
 import { undoEntries } from './undo.js';
 import {
   assessUnfinished,
-  fieldsOf,
+  nameFields,
   isUnfinished,
   planFinish,
   unfinishedIn,
@@ -84,7 +84,7 @@ function build(config: EntriesConfig): Rule<LedgerRecord> {
     deed(record) {
       const holder = `${record.holder.kind} ${record.holder.metadata.name}`;
       return isUnfinished(record)
-        ? `corrected ${fieldsOf(record)} of ${holder}`
+        ? `corrected ${nameFields(record)} of ${holder}`
         : `removed ${record.entry?.place ?? 'an entry'} from ${holder}`;
     },
 

@@ -14,10 +14,12 @@ import type { EntriesConfig, LedgerConfig } from './schema.js';
 // A ledger in the status and its count in the spec take two writes. If the second is lost, no dead entry is left to lead
 // a later run there. So the fields that are out of step are a record of their own, which has no owner.
 
+/** What a field should be. Undefined if it should be gone. */
+type Mend = readonly [place: FieldPlace, right: unknown];
+
 export interface UnfinishedRecord extends HeldRecord {
   readonly ledger: LedgerConfig;
-  /** What each field should be. Undefined where it should be gone. */
-  readonly mends: readonly (readonly [FieldPlace, unknown])[];
+  readonly mends: readonly Mend[];
 }
 
 export function isUnfinished(record: HeldRecord): record is UnfinishedRecord {
@@ -49,14 +51,12 @@ export function unfinishedIn(
 
   const mends = draft.edited
     .map((place) => [place, draft.valueAt(place)] as const)
-    .filter(([place]) => isApart(place))
-    .filter(
-      ([place, right]) => right === undefined || place === FINALIZERS || exceeds(valueAtPlace(holder, place), right),
-    );
+    .filter((mend) => isApart(mend[0]) && (isRemoval(mend) || exceeds(valueAtPlace(holder, mend[0]), mend[1])));
   if (mends.length === 0) return [];
-  // Other figures make another record, so a wait starts anew when they move.
+  // Other figures make another record, so a wait starts anew when they move. Before a field goes, any write does that.
+  const version = mends.some(isRemoval) ? holder.metadata.resourceVersion : '';
   const figures = digest(mends.map(([place, right]) => stringifyJson([place, valueAtPlace(holder, place), right])));
-  return [{ holder, ledger, mends, id: `${formatPlace(ledger.path)} ${figures}`, owners: [] }];
+  return [{ holder, ledger, mends, id: `${formatPlace(ledger.path)} ${figures} ${version}`, owners: [] }];
 }
 
 /** Whether we wrote the ledger's side of the holder, and nobody has written the other side since. */
@@ -66,13 +66,17 @@ function weWroteLast(holder: KubeObject, { path }: LedgerConfig): boolean {
   return ours !== undefined && writes.every(({ status, time }) => status === ours.status || time <= ours.time);
 }
 
+function isRemoval([place, right]: Mend): boolean {
+  return right === undefined || place === FINALIZERS;
+}
+
 function exceeds(stored: unknown, right: unknown): boolean {
   if (isObject(stored) && isObject(right)) return Object.keys(stored).some((key) => exceeds(stored[key], right[key]));
   const [figure, sum] = [parseQuantity(stored), parseQuantity(right)];
   return figure !== undefined && sum !== undefined && figure.nanos > sum.nanos;
 }
 
-export function fieldsOf({ mends }: UnfinishedRecord): string {
+export function nameFields({ mends }: UnfinishedRecord): string {
   const shown = mends.slice(0, 3).map(([place]) => formatPlace(place));
   return shown.join(', ') + (mends.length > shown.length ? ` and ${mends.length - shown.length} more` : '');
 }
@@ -82,7 +86,7 @@ export function assessUnfinished(record: UnfinishedRecord, now: number): Decisio
   const isBehind: Check = {
     question: 'Is a field out of step with its ledger?',
     ask: () => ({
-      text: `entries have left ${formatPlace(record.ledger.path)}, and ${fieldsOf(record)} did not follow`,
+      text: `entries have left ${formatPlace(record.ledger.path)}, and ${nameFields(record)} did not follow`,
     }),
   };
   return { ...decide([notMarkedKeep, isBehind], { record, owners: [], now }), basis: record.id };
