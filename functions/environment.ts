@@ -1,15 +1,40 @@
 import { existsSync } from 'node:fs';
+import { within } from '../shared/clock.js';
 import { loadConfig, parseConfig } from '../shared/config/load.js';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
 import { ConfigError } from '../shared/errors.js';
+import { structuredLog } from '../shared/log.js';
+import { notifierFor } from '../shared/queue/notifier.js';
+import type { Sink } from '../shared/report/sink.js';
+import { localSweep, sweepByAdmin } from '../shared/report/sinks/notifications/sweep-line.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
+/** A target that is slow holds up a reply for no longer. What it missed is sent after the next scan or sweep. */
+const NOTIFY_WITHIN_MS = 45_000;
 
 let runtime: Runtime | undefined;
+let sinks: Sink[] | undefined;
 
 /** Made at the first request, so that a bad config is reported to a caller instead of only crashing the start. */
 export function instanceRuntime(): Runtime {
   return (runtime ??= runtimeFrom(process.env));
+}
+
+/** One notifier for all requests, so that together they keep to a chat's pace. */
+export function instanceSinks(): Sink[] {
+  return (sinks ??= sinksFrom(instanceRuntime(), process.env));
+}
+
+function sinksFrom(runtime: Runtime, { RECLAIM_ADMIN_FUNCTION: admin }: NodeJS.ProcessEnv): Sink[] {
+  if (runtime.config.notify.length === 0) return [];
+  const notifier = notifierFor(runtime, { log: structuredLog, sweepLine: admin ? sweepByAdmin(admin) : localSweep() });
+  // Cloud Run takes an instance's CPU away after the reply, so the reply waits for the messages.
+  return [
+    {
+      scanned: (report, scan) => within(NOTIFY_WITHIN_MS, notifier.scanned(report, scan)),
+      finished: (report, run) => within(NOTIFY_WITHIN_MS, notifier.finished(report, run)),
+    },
+  ];
 }
 
 function runtimeFrom({ RECLAIM_CONFIG: setting = '', K_SERVICE: service }: NodeJS.ProcessEnv): Runtime {

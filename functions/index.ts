@@ -3,6 +3,7 @@ import { keepHeapSmall } from '../shared/heap.js';
 import { admin } from './admin.js';
 import { audit } from './audit.js';
 import { reconcile } from './reconcile.js';
+import { scan } from './scan.js';
 import { sweep } from './sweep.js';
 import { unblock } from './unblock.js';
 import { watch } from './watch.js';
@@ -11,6 +12,7 @@ keepHeapSmall();
 
 http('reconcile', reconcile);
 http('sweep', sweep);
+http('scan', scan);
 http('admin', admin);
 http('audit', audit);
 http('watch', watch);

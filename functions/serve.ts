@@ -1,14 +1,15 @@
 import type { HttpFunction, Request } from '@google-cloud/functions-framework';
 import { buffer } from 'node:stream/consumers';
+import type { ScanReport } from '../shared/report/problem.js';
 import { failedReport, type Report } from '../shared/report/report.js';
 import { ConfigError, messageOf } from '../shared/errors.js';
 import { structuredLog as log } from '../shared/log.js';
 import type { Invocation, Reply } from '../shared/queue/invocation.js';
 import { bearerToken } from './bearer.js';
 import { isAllowed } from './callers.js';
-import { instanceRuntime, workingTimeMs } from './environment.js';
+import { instanceRuntime, instanceSinks, workingTimeMs } from './environment.js';
 
-export type Handler = (invocation: Invocation, body: Buffer, request: Request) => Promise<Reply>;
+export type Handler = (invocation: Invocation, body: Buffer, request: Request) => Promise<Reply<Report | ScanReport>>;
 
 interface ServeOptions {
   /** Answers with this status whatever happens. */
@@ -19,7 +20,7 @@ interface ServeOptions {
   readonly checksCallers?: () => boolean;
 }
 
-const MOST_FINDINGS = 1000;
+const MOST_LISTED = 1000;
 const STRANGER = 'off Cloud Run, call from this machine, or send RECLAIM_TOKEN as "Authorization: Bearer TOKEN"';
 
 /** Gives a handler its runtime and its deadline. Nothing escapes: the framework would end every request in flight. */
@@ -38,12 +39,13 @@ export function serve(handler: Handler, options: ServeOptions = {}): HttpFunctio
     const [timeUp, deadline] = [new AbortController(), Date.now() + workingTimeMs()];
     const timer = setTimeout(() => timeUp.abort(new Error('the deadline is near')), workingTimeMs());
     let configured = false;
-    let reply: Reply;
+    let reply: Reply<Report | ScanReport>;
     try {
       const runtime = instanceRuntime();
+      const sinks = instanceSinks();
       configured = true;
       const enforce = runtime.config.mode === 'enforce';
-      const invocation = { runtime, log, signal: timeUp.signal, deadline, enforce };
+      const invocation = { runtime, log, sinks, signal: timeUp.signal, deadline, enforce };
       reply = await handler(invocation, await bodyOf(request), request);
     } catch (error) {
       const isCallers = configured && error instanceof ConfigError;
@@ -64,7 +66,8 @@ async function bodyOf(request: Request): Promise<Buffer> {
   return request.rawBody ?? (request.readable ? buffer(request) : Buffer.alloc(0));
 }
 
-function cut(report: Report): Report {
-  const truncated = report.findings.length - MOST_FINDINGS;
-  return truncated > 0 ? { ...report, findings: report.findings.slice(0, MOST_FINDINGS), truncated } : report;
+function cut(report: Report | ScanReport): object {
+  const [key, items] = 'findings' in report ? ['findings', report.findings] : ['problems', report.problems];
+  const truncated = items.length - MOST_LISTED;
+  return truncated > 0 ? { ...report, [key]: items.slice(0, MOST_LISTED), truncated } : report;
 }

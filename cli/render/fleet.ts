@@ -1,5 +1,5 @@
 import { groupBy } from '../../shared/group-by.js';
-import type { ScanError, ScanReport } from '../../shared/report/problem.js';
+import type { ScanReport } from '../../shared/report/problem.js';
 import { countBySeverity, type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
 import { formatCount } from '../../shared/scan/wording.js';
 import { type Cell, table } from './table.js';
@@ -12,7 +12,6 @@ export interface ClusterStanding {
   readonly problems: number;
   readonly counts: Readonly<Record<ProblemSeverity, number>>;
   readonly ignored: number;
-  readonly errors: readonly ScanError[];
 }
 
 /** The worst first. One that couldn't be scanned leads, as nothing is known of it. */
@@ -27,7 +26,6 @@ export function standingsOf(report: ScanReport): ClusterStanding[] {
     problems: problems.get(name)?.length ?? 0,
     counts: countBySeverity(problems.get(name) ?? []),
     ignored: ignored.get(name)?.length ?? 0,
-    errors: errors.get(name) ?? [],
   }));
   return standings.sort(
     (a, b) =>

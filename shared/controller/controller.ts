@@ -41,7 +41,7 @@ export class Controller {
   readonly #heartbeats: Heartbeats;
   readonly #election: Election | undefined;
   #metrics: Metrics | undefined;
-  #watcher: (Watcher & { queueDepth?: number; busySince?: number }) | undefined;
+  #watcher: Watcher | undefined;
   #ok = true;
 
   constructor(
@@ -123,13 +123,13 @@ export class Controller {
   /** Returns the way to close the port. */
   async #listen(address: ListenAddress): Promise<() => void> {
     const { runtime, log } = this.invocation;
-    const { config, clock } = runtime;
+    const { config, clock, fleet } = runtime;
     const { scope, scanEveryMs, sweepEveryMs } = this.options;
     const rules = scope.rules ?? config.rules.map(({ name }) => name);
     const { Metrics } = await import('../report/sinks/metrics.js');
     const metrics = (this.#metrics = new Metrics({
       clock,
-      clusters: config.clusters.map(({ name }) => name).filter((name) => matchesGlob(scope.cluster ?? '*', name)),
+      clusters: fleet.serversFor(scope.cluster).filter((name) => matchesGlob(scope.cluster ?? '*', name)),
       rules,
       targets: config.notify.map(({ name }) => name),
       // With Pub/Sub, the functions do the sweeping.

@@ -49,6 +49,7 @@ export const ownMessage = z.discriminatedUnion('type', [
     force: z.boolean().optional(),
     resume: resume.optional(),
   }),
+  z.object({ version, type: z.literal('scan'), cluster: hinted.shape.cluster }),
 ]);
 
 export type OwnMessage = z.output<typeof ownMessage>;
@@ -57,6 +58,6 @@ export type HintedScope = z.output<typeof hinted>;
 
 /** The `cluster` attribute is for people and for subscription filters; the data says it all. */
 export function encode(message: OwnMessage): Message {
-  const cluster = message.type === 'shard' ? message.cluster : message.scopes[0]?.cluster;
+  const cluster = 'cluster' in message ? message.cluster : message.scopes[0]?.cluster;
   return { data: JSON.stringify(message), attributes: cluster ? { cluster } : {} };
 }

@@ -22,6 +22,9 @@ export function consume(
       return handleRecheck(invocation, mergeScopes(message.scopes), [message.since, publishTime]);
     case 'shard':
       return handleShard(invocation, message, subscription);
+    case 'scan':
+      // Loaded on demand, so that an event's cold start doesn't pay for it.
+      return import('./scan.js').then(({ handleScan }) => handleScan(invocation, message.cluster));
   }
 }
 

@@ -30,9 +30,9 @@ export interface Invocation {
   readonly actor?: string | undefined;
 }
 
-export interface Reply {
+export interface Reply<Body = Report> {
   readonly status: number;
-  readonly report: Report;
+  readonly report: Body;
 }
 
 export function queueOf({ queue, runtime }: Invocation): Queue | undefined {

@@ -1,9 +1,49 @@
 import type { ControlPlane } from '../cluster/plane.js';
+import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
+import { makeReport, type Remark, remarkOn, type Report } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
 import { logScan } from '../report/sinks/scan-log.js';
-import { type ScanOptions, scanPlane } from '../scan/scan.js';
-import type { Invocation } from './invocation.js';
+import { joinScans, type ScanOptions, scanPlane } from '../scan/scan.js';
+import { inScanSlot } from '../scan/slots.js';
+import type { Invocation, Reply } from './invocation.js';
+import { pubsubQueue } from './queue.js';
+import { missedProjects, publishShards } from './sweep.js';
+
+/** As one shard for each control plane where there is Pub/Sub, and inline where there is none. */
+export async function scanOnSchedule(invocation: Invocation, cluster?: string): Promise<Reply<Report | ScanReport>> {
+  const queue = pubsubQueue(invocation.runtime);
+  if (!queue) return scanInline(invocation, cluster);
+  const { planes, errors } = await planesToScan(invocation, cluster);
+  const shards = planes.map(({ name }) => ({ version: 1, type: 'scan', cluster: name }) as const);
+  return publishShards(invocation, queue, shards, { dryRun: true, errors });
+}
+
+/** One shard. A kind that can't be read is what a scan is there to find, so only a scan with no verdict is retried. */
+export async function handleScan(invocation: Invocation, cluster: string): Promise<Reply> {
+  const { report } = await scanInline(invocation, cluster);
+  const isPassing = !hasVerdict(report) && report.errors.some(({ retryable }) => retryable);
+  return { status: isPassing ? 503 : 200, report: makeReport({ dryRun: true, errors: report.errors }) };
+}
+
+async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
+  const { planes, errors } = await planesToScan(invocation, cluster);
+  for (const { message, cluster } of errors) invocation.log('ERROR', message, { event: 'error', cluster });
+  const scans = planes.map((plane) => inScanSlot((onProgress) => scanLogged(invocation, plane, { onProgress })));
+  return {
+    status: missedProjects(errors, invocation.signal) ? 503 : 200,
+    report: joinScans(await Promise.all(scans), errors),
+  };
+}
+
+export async function planesToScan(
+  { runtime, signal }: Invocation,
+  cluster: string | undefined,
+  server?: string,
+): Promise<{ planes: ControlPlane[]; errors: Remark[] }> {
+  const { planes, failures } = await runtime.fleet.select(cluster, signal, server);
+  return { planes, errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')) };
+}
 
 /** Scans one control plane on a schedule, logs what it finds, and hands that to the sinks. */
 export async function scanLogged(

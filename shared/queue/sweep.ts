@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { makeReport, type Remark, remarkOn } from '../report/report.js';
+import { makeReport, type Remark, remarkOn, type ReportParts } from '../report/report.js';
 import type { Scope } from '../reconcile/scope.js';
 import type { RunOptions } from '../reconcile/request.js';
 import { planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
+import type { OwnMessage } from '../events/messages.js';
 import { logRemarks } from '../report/sinks/log.js';
 import { plural } from '../wording.js';
 import type { Invocation, Reply } from './invocation.js';
-import { pubsubQueue } from './queue.js';
+import { pubsubQueue, type Queue } from './queue.js';
 import { runFor } from './run.js';
 
 /** As shards where there is Pub/Sub, and inline where there is none. 503 asks for the whole sweep again. */
@@ -21,16 +22,17 @@ export async function sweepFleet(invocation: Invocation, scope: Scope = {}): Pro
  * Whether a transient fault, or the deadline, hid a server's projects. A rule's error costs one control plane its turn,
  * but this one would cost the whole fleet.
  */
-function missedProjects(errors: readonly Remark[], deadline: AbortSignal): boolean {
+export function missedProjects(errors: readonly Remark[], deadline: AbortSignal): boolean {
   return errors.some(({ cluster, rule, retryable }) => cluster && !rule && (retryable ?? deadline.aborted));
 }
 
 /** Publishes one shard for each control plane and rule, so that each has its own deadline and its own retries. */
 export async function fanOut(
-  { runtime, log, signal, enforce }: Invocation,
+  invocation: Invocation,
   scope: Scope,
   { apply = false, force }: RunOptions,
 ): Promise<Reply> {
+  const { runtime, signal, enforce } = invocation;
   const queue = pubsubQueue(runtime);
   if (!queue) throw new ConfigError('sweeping as shards needs pubsub in the config');
   const sweepId = randomUUID();
@@ -49,13 +51,23 @@ export async function fanOut(
   const shards = work.flatMap(({ plane, rules }) =>
     rules.map(({ config }) => ({ ...common, cluster: plane.name, rule: config.name })),
   );
+  return publishShards(invocation, queue, shards, { sweepId, dryRun: !common.apply, errors, skipped });
+}
+
+/** `errors` and `skipped` are what came of finding the shards. 503 asks for all of them again. */
+export async function publishShards(
+  { log, signal }: Invocation,
+  queue: Queue,
+  shards: readonly OwnMessage[],
+  { sweepId, errors = [], ...parts }: ReportParts & { readonly sweepId?: string },
+): Promise<Reply> {
   const results = await Promise.allSettled(shards.map((shard) => queue.add(shard)));
   const refused = results.filter((result) => result.status === 'rejected');
   const unsent = refused[0] ? [remarkOn({}, refused[0].reason, `publish ${plural(refused.length, 'shard')}`)] : [];
 
   const report = {
-    ...makeReport({ dryRun: !common.apply, errors: [...errors, ...unsent], skipped }),
-    sweepId,
+    ...makeReport({ ...parts, errors: [...errors, ...unsent] }),
+    ...(sweepId && { sweepId }),
     shards: shards.length - refused.length,
   };
   logRemarks(log, report);

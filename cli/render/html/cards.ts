@@ -37,7 +37,7 @@ export function renderCards(report: ScanReport, commandOf: CommandOf): Content {
     section(
       'namespaces',
       'Stuck namespaces',
-      'Each was deleted, and still waits for something.',
+      'Each was deleted, and waits for what its arrows point to.',
       namespaces.map((group) => renderCard(group, context)),
     ),
     section('causes', 'Causes', 'In the order in which to deal with them.', cards),
@@ -98,8 +98,8 @@ function renderCard(group: CauseGroup, context: CardContext, number?: number, dr
       </div>
       ${chain}
       <dl>
-        ${fact('Found', number && nameObjects(objects, count))} ${fact('Why', why)} ${fact('Figures', barsOf(first))}
-        ${fact('Operator', first?.operator && renderOperator(first.operator))}
+        ${fact('Found', number && nameObjects(objects, count))} ${fact(number ? 'Why' : 'State', why)}
+        ${fact('Figures', barsOf(first))} ${fact('Operator', first?.operator && renderOperator(first.operator))}
         ${fact('Blocks', aFew(group.blocks.map((name) => name.replace('/', ' '))))} ${fact('Risk', group.risk)}
         ${fact('Fix', [group.fix, command !== undefined && renderCommand(command)])}
       </dl>
@@ -142,7 +142,7 @@ function renderProblems(problems: readonly Problem[], now: number): Markup {
     </tr>`;
   });
   return html`<details>
-    <summary>${problems.length > 1 ? `All ${formatCount(problems.length)} problems` : 'Its age and id'}</summary>
+    <summary>${problems.length > 1 ? `All ${formatCount(problems.length)} problems` : 'Age and id'}</summary>
     <div class="rows" tabindex="0" role="group" aria-label="Problems">
       <table>
         <thead>

@@ -8,7 +8,7 @@ type NumberOf = (cause: string) => number | undefined;
 /** What waits for what, from left to right. It is a nested list, so a screen reader follows it too. */
 export function renderChain({ objects, count, causes }: CauseGroup, numberOf: NumberOf): Markup {
   return html`<figure class="chain" aria-label="The chain of causes">
-    <div class="node effect"><small>Stuck</small><b>${nameObjects(objects, count)}</b></div>
+    <div class="node effect"><small>Waiting</small><b>${nameObjects(objects, count)}</b></div>
     ${renderBranches(causes, numberOf)}
   </figure>`;
 }
@@ -19,7 +19,7 @@ function renderBranches(causes: readonly Cause[], numberOf: NumberOf): Markup {
     const number = numberOf(cause);
     return html`<li>
       <a class="node ${deeper.length ? '' : 'root'}" href="#cause-${number}">
-        <small>Waits for cause ${number}${deeper.length === 0 && ' · start here'}</small>
+        <small>Cause ${number}${deeper.length === 0 && ' · start here'}</small>
         <b>${cause}</b>
         <span>${nameObjects(objects, count)}</span>
       </a>

@@ -1,3 +1,5 @@
+import { groupBy } from '../../../shared/group-by.js';
+import type { ScanError } from '../../../shared/report/problem.js';
 import { SEVERITIES } from '../../../shared/report/severity.js';
 import { aFew, formatCount } from '../../../shared/scan/wording.js';
 import type { ClusterStanding } from '../fleet.js';
@@ -21,18 +23,18 @@ function renderTile({ name, scan, counts, objects, problems }: ClusterStanding):
     (severity) => html`<span class="tag ${severity}">${formatCount(counts[severity])} ${severity}</span>`,
   );
   const verdict = scan === 'failed' ? 'could not be scanned' : 'no problems';
-  return html`<button type="button" class="tile ${tone}" value="${name}" aria-pressed="false">
+  return html`<button type="button" class="tile ${tone}" value="${name}" aria-pressed="false" disabled>
     <b>${name}</b>
     <span class="tags">${problems ? figures : html`<span class="tag ${tone}">${verdict}</span>`}</span>
     <small
-      >${scan === 'failed' ? 'Nothing is known of it' : `${formatCount(objects)} objects`}${scan === 'incomplete' && ', not all read'}</small
+      >${scan === 'failed' ? 'The reason is at the end' : `${formatCount(objects)} objects`}${scan === 'incomplete' && ', not all read'}</small
     >
   </button>`;
 }
 
 /** What the scan couldn't read, where it would otherwise pass for healthy. */
-export function renderGaps(standings: readonly ClusterStanding[]): Markup | false {
-  const gaps = standings.flatMap(({ name, errors }) => {
+export function renderGaps(all: readonly ScanError[]): Markup | false {
+  const gaps = [...groupBy(all, ({ cluster }) => cluster)].flatMap(([name, errors]) => {
     const refused = errors.flatMap(({ forbidden, unread }) => (forbidden && unread) || []);
     const messages = [
       ...errors.flatMap(({ forbidden, unread, message }) => (forbidden && unread ? [] : message)),

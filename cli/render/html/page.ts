@@ -45,7 +45,7 @@ export function renderPage({ report, quotas, namespace, commandOf }: PageContent
         </header>
         <main>
           ${renderFleet(standings)} ${renderFilters(report, standings)} ${renderCards(report, commandOf)}
-          ${renderQuotas(quotas, standings.length > 1)} ${renderGaps(standings)}
+          ${renderQuotas(quotas, standings.length > 1)} ${renderGaps(report.errors)}
         </main>
         <footer class="muted">Made by ${PRODUCT} ${VERSION}. A scan only reads: nothing was changed.</footer>
         ${new Markup(`<script>${SCRIPT}</script>`)}
@@ -69,7 +69,7 @@ function headlineOf(report: ScanReport, standings: readonly ClusterStanding[]): 
   return `${formatCount(problems.length)} ${problems.length > 1 ? 'problems' : 'problem'} in ${share}${where}`;
 }
 
-function describeScan({ scanned, younger, ignored }: ScanReport, namespace: string | undefined): string {
+function describeScan({ scanned, younger, ignored, ok }: ScanReport, namespace: string | undefined): string {
   const [time] = scanned.planes.flatMap((plane) => plane.time ?? []).sort();
   return [
     time && `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`,
@@ -77,12 +77,13 @@ function describeScan({ scanned, younger, ignored }: ScanReport, namespace: stri
     `${formatCount(scanned.objects)} objects read`,
     younger.length > 0 && `${formatCount(younger.length)} too recent to count`,
     ignored.length > 0 && `${formatCount(ignored.length)} ignored`,
+    !ok && 'not everything could be read',
   ]
     .filter(Boolean)
     .join(' · ');
 }
 
-const MEANINGS = { critical: 'blocks something else', warning: 'needs someone, in time', info: 'worth knowing' };
+const MEANINGS = { critical: 'blocks something else', warning: 'blocks nothing else', info: 'worth knowing' };
 
 function renderTotals({ problems }: ScanReport): Markup | false {
   const counts = countBySeverity(problems);

@@ -45,7 +45,7 @@ export function renderQuotas(quotas: readonly Quota[], manyClusters: boolean): M
   );
 }
 
-/** What the quota says is used. The part of that which nothing really uses is drawn pale. */
+/** What the quota says is used. The part of that which nothing really uses is striped. */
 export function renderBar(figures: QuotaFigures): Markup {
   const { name, flavor, hard = '?', reported = '?', actual } = figures;
   const said = shareOf(figures);

@@ -52,6 +52,7 @@ async function copy(button) {
 
 if (form) {
   for (const element of [form, ...all('.command button')]) element.hidden = false;
+  for (const tile of all('.tile')) tile.disabled = false;
   form.addEventListener('input', filter);
   form.addEventListener('submit', (event) => event.preventDefault());
   form.addEventListener('reset', clear);

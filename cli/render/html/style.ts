@@ -1,4 +1,4 @@
-/** An element's class `critical`, `warning`, `info`, `healthy` or `unknown` sets the colours `--tone` and `--tint` in it. */
+/** An element's class `critical`, `warning`, `info`, `healthy` or `unknown` sets its colours for text, shapes and backgrounds. */
 export const STYLE = `
 :root {
   color-scheme: light dark;
@@ -14,12 +14,12 @@ export const STYLE = `
     --red: #ff8589; --amber: #f0b649; --blue: #7db4ff; --green: #5fd08e;
   }
 }
-.critical { --tone: var(--red) }
-.warning { --tone: var(--amber) }
-.info { --tone: var(--blue) }
-.healthy { --tone: var(--green) }
-.unknown, .none { --tone: var(--muted) }
-.critical, .warning, .info, .healthy, .unknown { --tint: color-mix(in srgb, var(--tone) 11%, var(--panel)) }
+.critical { --tone: var(--red); --fill: #e5484d }
+.warning { --tone: var(--amber); --fill: #eaa221 }
+.info { --tone: var(--blue); --fill: #4b8df0 }
+.healthy { --tone: var(--green); --fill: #30a46c }
+.unknown, .none { --tone: var(--muted); --fill: var(--wire) }
+.critical, .warning, .info, .healthy, .unknown { --tint: color-mix(in srgb, var(--fill) 13%, var(--panel)) }
 
 * { box-sizing: border-box; min-width: 0 }
 [hidden] { display: none !important }
@@ -60,8 +60,10 @@ button, summary { cursor: pointer }
 
 .fleet { display: grid; grid-template-columns: repeat(auto-fill, minmax(15rem, 1fr)); gap: .75rem }
 .tile { display: flex; flex-direction: column; gap: .45rem; align-items: stretch; padding: .8rem 1rem; text-align: left }
-.tile b::before { content: ''; display: inline-block; width: .6rem; height: .6rem; margin-right: .5rem; border-radius: 50%; background: var(--tone) }
+.tile b::before { content: ''; display: inline-block; width: .6rem; height: .6rem; margin-right: .5rem; border-radius: 50%; background: var(--fill) }
 .tile small { margin-top: auto }
+.tile.unknown .tag { background: var(--line) }
+.tile:disabled { pointer-events: none }
 .tile.unknown { border-style: dashed; border-color: var(--wire); background: none }
 .tile:hover, .tile[aria-pressed=true] { border-color: var(--accent) }
 .tile[aria-pressed=true] { box-shadow: 0 0 0 1px var(--accent) }
@@ -105,7 +107,7 @@ th, td { padding: .3rem 1.25rem .3rem 0; border-bottom: 1px solid var(--line) }
 .chain li:first-child::after { top: calc(50% - 1px) }
 .chain li:last-child::after { bottom: 50% }
 .chain a::before { top: calc(50% - 5px); left: -10px; border-width: 5px 0 5px 9px; border-block-color: transparent }
-.node { flex: none; position: relative; display: grid; gap: .1rem; width: 20rem; padding: .6rem .8rem; border: 1px solid var(--wire); border-radius: 8px; background: var(--panel); color: inherit; font-size: .86rem; line-height: 1.35; text-decoration: none }
+.node { flex: none; position: relative; display: grid; gap: .1rem; width: 23rem; padding: .6rem .8rem; border: 1px solid var(--wire); border-radius: 8px; background: var(--panel); color: inherit; font-size: .86rem; line-height: 1.35; text-decoration: none }
 .node small { font-size: .7rem; font-weight: 600; letter-spacing: .04em; text-transform: uppercase }
 .node span { color: var(--muted) }
 .node.effect { width: auto; min-width: 9rem; max-width: 13rem }
@@ -118,8 +120,8 @@ a.node:hover b { text-decoration: underline }
 .quota .heading { flex-direction: column }
 .quota h3 { flex: none }
 .meter { display: flex; flex-wrap: wrap; gap: .25rem .75rem; justify-content: space-between; margin-top: .7rem; font-size: .86rem }
-.meter svg { flex: 0 0 100%; height: .55rem; border-radius: .3rem; background: var(--well); fill: var(--tone) }
-.meter .reported { opacity: .3 }
+.meter svg { flex: 0 0 100%; height: .55rem; border-radius: .3rem; background: var(--well); fill: var(--fill) }
+.meter .reported { opacity: .8; mask: repeating-linear-gradient(135deg, #000 0 3px, #0004 3px 6px) }
 .gaps li { padding: .6rem 1.25rem }
 .gaps li + li { border-top: 1px solid var(--line) }
 .gaps b { margin-right: .5rem }
@@ -132,7 +134,23 @@ a.node:hover b { text-decoration: underline }
   dt { margin-top: .5rem }
   .filters { position: static }
   .heading h3 { flex-basis: 100% }
-  .node { width: 14rem }
+  .totals { grid-template-columns: repeat(3, 1fr); gap: .5rem }
+  .totals li { flex-direction: column; gap: .2rem; padding: .7rem .3rem }
+  .totals small { display: none }
+  .fleet { grid-template-columns: 1fr 1fr; gap: .5rem }
+  .filters input { flex-basis: 100% }
+  .filters select { flex: 1 1 9rem; max-width: none }
+  /* Here the tree hangs downwards, and each wire meets its node near the top. */
+  .chain, .chain li { display: block }
+  .chain { padding: .6rem }
+  .chain ul { padding-left: .6rem }
+  .chain ul::before { display: none }
+  .chain li { padding: .5rem 0 0 1.1rem }
+  .chain li::before { top: 1.5rem; width: .6rem }
+  .chain li:first-child::after { top: 0 }
+  .chain li:last-child::after { bottom: calc(100% - 1.5rem - 2px) }
+  .chain a::before { top: calc(1rem - 5px) }
+  .node, .node.effect { width: auto; max-width: none }
 }
 @media print {
   body { background: none; print-color-adjust: exact }
