@@ -1,7 +1,7 @@
 /** Bounds on input, each well above what real clusters bring. docs/configuration.md lists them. */
 export const LIMITS = {
   configBytes: 256 * 1024,
-  yamlAliases: 100,
+  aliasBytes: 1024 * 1024,
   configDepth: 32,
   rules: 256,
   expressionLength: 4096,

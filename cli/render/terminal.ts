@@ -1,21 +1,13 @@
+import { styleText } from 'node:util';
 import { printable } from '../../shared/wording.js';
 
-const STYLES = {
-  bold: [1, 22],
-  dim: [2, 22],
-  red: [31, 39],
-  green: [32, 39],
-  yellow: [33, 39],
-  cyan: [36, 39],
-} as const;
-export type Style = keyof typeof STYLES;
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 /** Every name from a cluster or a file reaches the terminal through here, which makes it harmless. */
 export function paint(text: string, style?: Style, stream: NodeJS.WriteStream = process.stdout): string {
   const { NO_COLOR, TERM } = process.env;
   if (!style || !stream.isTTY || NO_COLOR || TERM === 'dumb') return printable(text);
-  const [on, off] = STYLES[style];
-  return `\x1b[${on}m${printable(text)}\x1b[${off}m`;
+  return styleText(style, printable(text), { validateStream: false });
 }
 
 /** Results go to standard output, with a blank line between blocks. */

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
 import { ConfigError, messageOf } from '../errors.js';
 import { decodeText } from '../format/text.js';
+import { readYaml, YamlError } from '../format/yaml.js';
 import { contextOf, type KubeconfigEntry, loginOf } from './kubeconfig-entries.js';
 import type { Login } from './login.js';
 import { IN_CLUSTER, serviceAccountLogin } from './service-account.js';
@@ -84,15 +84,13 @@ function pathsOf({ path }: KubeconfigSource): string[] {
 
 function readFile(path: string): KubeconfigFile {
   try {
+    const text = decodeText(readFileSync(path));
     // kubectl reads the first document, and lets the later of two equal keys win.
-    const [document] = parseAllDocuments(decodeText(readFileSync(path)), { uniqueKeys: false, merge: true });
-    const [mistake] = document?.errors ?? [];
-    // The parser's own message quotes the file, which holds credentials.
-    if (mistake) throw new Error(`line ${mistake.linePos?.[0].line ?? 1} is not valid YAML (${mistake.code})`);
-    const parsed = outline.safeParse(document?.toJS() ?? {});
+    const parsed = outline.safeParse(readYaml(text, { repeatedKeys: true })[0] ?? {});
     if (parsed.success) return { ...parsed.data, path };
     throw new Error(parsed.error.issues.map((issue) => [...issue.path, issue.message].join(': ')).join('; '));
   } catch (error) {
-    throw new ConfigError(`cannot read the kubeconfig ${path}: ${messageOf(error)}`);
+    const line = error instanceof YamlError ? `line ${error.line}: ` : '';
+    throw new ConfigError(`cannot read the kubeconfig ${path}: ${line}${messageOf(error)}`);
   }
 }

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'yaml';
 import { BOOL } from '../cel/cel.js';
 import { isObject, type JsonObject } from '../format/json.js';
 import { valueAt } from '../format/path.js';
+import { readYaml } from '../format/yaml.js';
 import { expression } from './fields.js';
 
 // Once bundled, this code lies in chunks/, one level below the presets.
@@ -19,7 +19,7 @@ export function presetNames(): string[] {
 }
 
 function readPreset(name: string): JsonObject {
-  return parse(readFileSync(new URL(`${name}.yaml`, FOLDER), 'utf8')) as JsonObject;
+  return readYaml(readFileSync(new URL(`${name}.yaml`, FOLDER), 'utf8'))[0] as JsonObject;
 }
 
 /** Lays a rule over the preset that it names, which must be one of `presetNames()`. */
@@ -33,11 +33,15 @@ export function withPreset(name: string, overrides: JsonObject): JsonObject {
 /** The keys that a rule has just as its preset does. None if it is about another kind, where they may mean something else. */
 export function keysAsInPreset(name: string, rule: JsonObject): string[] {
   const preset = readPreset(name);
-  return hasSameHolder(rule, preset) ? Object.keys(preset).filter((key) => isDeepStrictEqual(rule[key], preset[key])) : [];
+  return hasSameHolder(rule, preset)
+    ? Object.keys(preset).filter((key) => isDeepStrictEqual(rule[key], preset[key]))
+    : [];
 }
 
 function hasSameHolder(rule: JsonObject, preset: JsonObject): boolean {
-  return ['group', 'kind'].every((key) => (valueAt(rule, ['holder', key]) ?? '') === (valueAt(preset, ['holder', key]) ?? ''));
+  return ['group', 'kind'].every(
+    (key) => (valueAt(rule, ['holder', key]) ?? '') === (valueAt(preset, ['holder', key]) ?? ''),
+  );
 }
 
 /** A preset's `when` and selector keep it from live records, so a user's are added to them. */
@@ -50,7 +54,8 @@ function narrowed(preset: JsonObject, overrides: JsonObject): JsonObject {
     ...(selectors.every((text) => typeof text === 'string') && {
       holder: { labelSelector: selectors.filter((text) => text.trim()).join(',') },
     }),
-    ...(overrides.when !== undefined && conditions.every(isCondition) && { when: conditions.map((text) => `(${text}\n)`).join(' && ') }),
+    ...(overrides.when !== undefined &&
+      conditions.every(isCondition) && { when: conditions.map((text) => `(${text}\n)`).join(' && ') }),
   };
 }
 

@@ -1,41 +1,87 @@
-import { JsonSplitter } from './json-documents.js';
-import { type Bytes, type Line, readLines } from './lines.js';
-import { YamlSplitter } from './yaml-documents.js';
+import { LIMITS } from '../limits.js';
+import { type Document, jsonDocuments } from './json-documents.js';
+import { BrokenOff, type Bytes, readLines, TOO_LONG } from './lines.js';
+import { readYaml, YamlError } from './yaml.js';
 
-/** One value of a saved file, or the reason why the text at that line isn't one. */
-export type Document = { line: number; value: unknown } | { line: number; problem: string; cutShort: boolean };
-
-/** Holds the text of one document at a time. */
-export interface Splitter {
-  take(line: Line): Iterable<Document>;
-  end(): Iterable<Document>;
-}
+export type { Document };
 
 export interface DocumentOptions {
   /** The file was saved in one go, unlike a log, in which a crash may leave half a record before the next. */
   readonly savedWhole?: boolean;
 }
 
+/** How a file's lines fall into texts that can be parsed one by one. */
+interface Layout {
+  /** The line without what the parser must not see. */
+  clean(line: string): string;
+  /** Whether the line begins a new text. `first` and `last` are those of the text so far that aren't blank. */
+  begins(line: string, first: string, last: string): boolean;
+  parse(text: string, line: number): Document[];
+}
+
 /** Around text that was pasted from a chat or a ticket. */
 const FENCE = /^```\w*[ \t]*$/;
-const BLANK_OR_COMMENT = /^\s*(?:#|\/\/|$)/;
+const COMMENT = /^\s*(?:#|\/\/)/;
 const YAML_START = /^(?:---|%YAML|\s*(?:- +)?[\w@]+:(?:\s|$)|(?:- +)?["'][\w@]+["']:(?:\s|$))/;
+
+const YAML: Layout = {
+  // Files that were joined may each have their byte order mark.
+  clean: (line) => line.replace(/^\ufeff|^%YAML.*/, ''),
+  begins: (line) => /^---(?:\s|$)/.test(line),
+  parse(text, line) {
+    try {
+      return readYaml(text).flatMap((document) => [document ?? []].flat().map((value) => ({ line, value })));
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      return [{ line: line - 1 + error.line, problem: error.message, cutShort: false }];
+    }
+  },
+};
+
+const json = (mayBeTorn: boolean): Layout => ({
+  clean(line) {
+    const afterStrings = line.lastIndexOf('"') + 1;
+    return COMMENT.test(line)
+      ? ''
+      : line.slice(0, afterStrings) + line.slice(afterStrings).replace(/\s(?:#|\/\/).*/, '');
+  },
+  // Within an object, only a comma or a bracket follows a closing brace, and no object opens at its own margin.
+  begins: (line, first, last) =>
+    (last.trimEnd().endsWith('}') && !/^\s*[,\]}]/.test(line)) ||
+    (mayBeTorn && /^[\s\0]*[[{]/.test(line) && (!first.includes('{') || line.search(/\S/) <= first.search(/\S/))),
+  parse: jsonDocuments,
+});
 
 /**
  * Reads saved records as people have them: one JSON object a line, pretty-printed objects one after another, an array
- * of them, or the YAML that gcloud and kubectl print. A bad record costs only itself, and only one is held at a time.
+ * of them, or the YAML that gcloud and kubectl print. A bad record costs only its own lines, and only those are held.
  */
-export async function* readDocuments(
-  bytes: Bytes,
-  { savedWhole = false }: DocumentOptions = {},
-): AsyncGenerator<Document> {
-  let splitter: Splitter | undefined;
-  for await (const lines of readLines(bytes)) {
-    for (const line of lines) {
-      if (FENCE.test(line.text) || (!splitter && BLANK_OR_COMMENT.test(line.text))) continue;
-      splitter ??= YAML_START.test(line.text) ? new YamlSplitter() : new JsonSplitter(!savedWhole);
-      for (const document of splitter.take(line)) yield document;
+export async function* readDocuments(bytes: Bytes, { savedWhole }: DocumentOptions = {}): AsyncGenerator<Document> {
+  let layout: Layout | undefined;
+  const lines: string[] = [];
+  let [number, start, length, last] = [0, 0, 0, ''];
+  const end = (): Document[] => layout?.parse(lines.splice(0).join('\n'), start) ?? [];
+  try {
+    for await (const saved of readLines(bytes)) {
+      for (const text of saved) {
+        number++;
+        if (!layout && (!text.trim() || COMMENT.test(text) || FENCE.test(text))) continue;
+        layout ??= YAML_START.test(text) ? YAML : json(!savedWhole);
+        const line = FENCE.test(text) ? '' : layout.clean(text);
+        if (line.trim()) {
+          if (lines[0] !== undefined && layout.begins(line, lines[0], last)) yield* end();
+          if (lines.length === 0) [start, length] = [number, 0];
+          last = line;
+        } else if (lines.length === 0) continue;
+        if ((length += line.length + 1) > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
+        lines.push(line);
+      }
     }
+    yield* end();
+  } catch (error) {
+    if (!(error instanceof BrokenOff)) throw error;
+    // Half a YAML document would parse, and pass for a whole one.
+    if (layout !== YAML && length <= LIMITS.replyBytes) yield* end();
+    yield { line: number, problem: error.message, cutShort: false };
   }
-  yield* splitter?.end() ?? [];
 }

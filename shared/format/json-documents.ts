@@ -1,97 +1,60 @@
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import type { Document, Splitter } from './documents.js';
-import { parseJson } from './json.js';
-import type { Line } from './lines.js';
-import { DocumentText } from './document-text.js';
+import { nestsDeeperThan, parseJson, tryParseJson } from './json.js';
 
-interface OpenObject {
-  readonly text: DocumentText;
-  readonly indent: number;
-  braces: number;
-  depth: number;
-  isTooDeep: boolean;
+/** One value of a saved file, or the reason why the text at that line isn't one. */
+export type Document = { line: number; value: unknown } | { line: number; problem: string; cutShort: boolean };
+
+/** Between objects may stand an array's own punctuation, and the NULs that a crash can leave. */
+const BETWEEN = /^[\s[\],\0]*$/;
+
+/** The objects in a text that begins at this line: usually one, or those of an array on one line. */
+export function jsonDocuments(text: string, line: number): Document[] {
+  if (BETWEEN.test(text)) return [];
+  if (nestsDeeperThan(text, LIMITS.messageDepth))
+    return [{ line, problem: `nested deeper than the limit of ${LIMITS.messageDepth} levels`, cutShort: false }];
+  const start = text.indexOf('{');
+  if (start < 0 || !BETWEEN.test(text.slice(0, start)))
+    return [{ line, problem: 'not a JSON object', cutShort: false }];
+  const objects = wholeObjects(text.slice(start));
+  return objects?.map((value) => ({ line, value })) ?? recovered(text.slice(start), line);
 }
 
-const COMMENT = /^\s*(?:#|\/\/)/;
-
-/** Finds the outermost objects by counting braces, whatever array or line they stand in. */
-export class JsonSplitter implements Splitter {
-  #open: OpenObject | undefined;
-  #indent = 0;
-  #inComment = false;
-  #inString = false;
-  #afterBackslash = false;
-
-  constructor(private readonly mayBeTorn: boolean) {}
-
-  *take({ number: line, text: saved, isFirstPart, isLastPart }: Line): Generator<Document> {
-    if (isFirstPart) {
-      this.#indent = saved.search(/\S/);
-      this.#inComment = COMMENT.test(saved);
-      this.#inString = this.#afterBackslash = false;
-      // A brace back at the margin begins the next record, so the one before it was torn off.
-      if (this.mayBeTorn && saved[this.#indent] === '{' && this.#indent <= (this.#open?.indent ?? -1))
-        yield* this.end();
-    }
-    const text = this.#inComment ? '' : saved;
-    let stray = false;
-    for (let at = 0; at < text.length;) {
-      if (!this.#open) {
-        const [gap = ''] = /^(?:[^{\s]|\s(?!#|\/\/))*/.exec(text.slice(at)) ?? [];
-        // Between objects may stand an array's own punctuation, a comment, and the NULs that a crash can leave.
-        stray ||= /[^\s[\],\0]/.test(gap);
-        at += gap.length;
-        if (text[at] !== '{') break;
-        this.#open = { text: new DocumentText(line), indent: this.#indent, braces: 0, depth: 0, isTooDeep: false };
-      }
-      const end = this.#endOf(this.#open, text, at);
-      this.#open.text.add(text.slice(at, end));
-      at = end;
-      if (this.#open.braces > 0) break;
-      yield parse(this.#open);
-      this.#open = undefined;
-    }
-    if (isLastPart) this.#open?.text.add('\n');
-    if (stray) yield { line, problem: 'not a JSON object', cutShort: false };
-  }
-
-  *end(): Generator<Document> {
-    if (this.#open) yield { line: this.#open.text.line, problem: 'the record is cut short', cutShort: true };
-    this.#open = undefined;
-  }
-
-  /** The place after the object's last brace, or the end of the text. */
-  #endOf(open: OpenObject, text: string, from: number): number {
-    for (let at = from; at < text.length; at++) {
-      const character = text[at];
-      if (this.#afterBackslash) this.#afterBackslash = false;
-      else if (character === '"') this.#inString = !this.#inString;
-      else if (this.#inString) this.#afterBackslash = character === '\\';
-      else if (character === '{' || character === '[') {
-        if (character === '{') open.braces++;
-        open.isTooDeep ||= ++open.depth > LIMITS.messageDepth;
-      } else if (character === '}' || character === ']') {
-        open.depth--;
-        if (character === '}' && --open.braces === 0) return at + 1;
-      }
-    }
-    return text.length;
-  }
+function wholeObjects(text: string): unknown[] | undefined {
+  const end = text.lastIndexOf('}') + 1;
+  const isWhole = end > 0 && BETWEEN.test(text.slice(end));
+  return isWhole ? (tryParseJson(`[${text.slice(0, end)}]`) as unknown[] | undefined) : undefined;
 }
 
-function parse({ text: { line, whole, tooLong }, isTooDeep }: OpenObject): Document {
-  if (tooLong) return tooLong;
-  if (isTooDeep)
-    return { line, problem: `nested deeper than the limit of ${LIMITS.messageDepth} levels`, cutShort: false };
+/**
+ * Files that are joined share a line if the first lacks its last newline, or was torn by a crash. So whole objects are
+ * taken off the end: those that follow a closing brace, or have the same first key as the text.
+ */
+function recovered(text: string, line: number): Document[] {
+  const opening = /^\{\s*"?[^{"\0]*/.exec(text)?.[0] ?? '{';
+  const found: Document[][] = [];
+  let rest = text;
+  for (let at = text.lastIndexOf('{'); at > 0; at = text.lastIndexOf('{', at - 1)) {
+    const objects = text[at - 1] === '}' || text.startsWith(opening, at) ? wholeObjects(rest.slice(at)) : undefined;
+    if (!objects) continue;
+    found.push(objects.map((value) => ({ line, value })));
+    rest = rest.slice(0, at);
+  }
+  return [wholeObjects(rest)?.map((value) => ({ line, value })) ?? [problemOf(rest, line)], ...found.reverse()].flat();
+}
+
+function problemOf(saved: string, line: number): Document {
+  const [text = ''] = saved.split('\0', 1).map((part) => part.trimEnd());
+  let message = '';
   try {
-    return { line, value: parseJson(whole) };
+    parseJson(text);
   } catch (error) {
-    // V8 may go on to quote the text, which can hold secrets, so only its opening words are passed on.
-    const message = messageOf(error);
-    const [, cause, position] =
-      /^([\w ',:}\]-]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? /^(Unexpected token '.')/.exec(message) ?? [];
-    const breaks = whole.slice(0, Number(position ?? 0)).split('\n').length - 1;
-    return { line: line + breaks, problem: `not valid JSON${cause ? ` (${cause})` : ''}`, cutShort: false };
+    message = messageOf(error);
   }
+  // V8 may go on to quote the text, which can hold secrets, so only its opening words are passed on.
+  const [, cause, position = 0] =
+    /^([\w ',:}\]-]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? /^(Unexpected token '.')/su.exec(message) ?? [];
+  if (!cause || Number(position) >= text.length) return { line, problem: 'the record is cut short', cutShort: true };
+  const breaks = text.slice(0, Number(position)).split('\n').length - 1;
+  return { line: line + breaks, problem: `not valid JSON (${cause})`, cutShort: false };
 }

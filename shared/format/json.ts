@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { parse, stringify } from 'lossless-json';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -7,21 +7,17 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16,}\s*(?:[,\]}]|$)/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-// Node 20 shows a reviver no source text, so long integers travel as strings that no document can contain.
-const MARK = randomUUID();
 
-/** JSON.parse, except that an integer beyond 2^53 becomes a bigint: Kubernetes' integers have 64 bits. */
+/** An integer beyond 2^53 becomes a bigint: Kubernetes' integers have 64 bits. */
+export function exactNumber(text: string): number | bigint {
+  return /^-?\d{16,20}$/.test(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text);
+}
+
+/** JSON.parse with exact integers. The library is several times slower, so it gets only the text that needs it. */
 export function parseJson(text: string): unknown {
-  // First as it is: marking would make some broken text valid, and takes quadratic time on an unclosed string.
   const plain: unknown = JSON.parse(text);
   if (!MAY_HOLD_LONG_INTEGER.test(text)) return plain;
-  const marked = text.replace(STRING_OR_NUMBER, (token) =>
-    /^-?\d{16,20}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
-  );
-  return JSON.parse(marked, (_key, value: unknown) =>
-    typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
-  );
+  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 
 /** The inverse of parseJson. */
@@ -29,9 +25,7 @@ export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch {
-    return JSON.stringify(value, (_key, item: unknown) =>
-      typeof item === 'bigint' ? `${MARK}${item.toString()}` : item,
-    ).replace(new RegExp(`"${MARK}(-?\\d+)"`, 'g'), '$1');
+    return stringify(value) ?? '';
   }
 }
 

@@ -1,49 +1,41 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { LIMITS } from '../limits.js';
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** A line without its ending. A very long one, such as a whole array of records, comes in several parts. */
-export interface Line {
-  readonly number: number;
-  readonly text: string;
-  readonly isFirstPart: boolean;
-  readonly isLastPart: boolean;
-}
+export const TOO_LONG = `one record or line is longer than the limit of ${LIMITS.replyBytes / 2 ** 20} MiB`;
 
-const PART_LENGTH = 64 * 1024;
+/** The file can't be read beyond the lines that came before this. */
+export class BrokenOff extends Error {}
 
-/** The lines of a saved file, a few hundred at a time, so that its size doesn't matter. */
-export async function* readLines(bytes: Bytes): AsyncGenerator<Line[]> {
-  let [number, isFirstPart, rest] = [1, true, ''];
-  const part = (text: string, isLastPart: boolean): Line => {
-    const line = { number, text, isFirstPart, isLastPart };
-    if (isLastPart) number++;
-    isFirstPart = isLastPart;
-    return line;
-  };
-  for await (const text of decode(unzip(bytes))) {
-    // A CR at the very end may be half of a CRLF, so it waits for what follows.
-    const texts = (rest + text).split(/\r\n|\n|\r(?!$)/);
-    rest = texts.pop() ?? '';
-    const lines = texts.map((whole) => part(whole, true));
-    if (rest.length > PART_LENGTH) {
-      lines.push(part(rest.slice(0, -1), false));
-      rest = rest.slice(-1);
-    }
-    yield lines;
-  }
-  yield [part(rest.replace(/\r$/, ''), true)];
-}
-
-async function* decode(bytes: Bytes): AsyncGenerator<string> {
+/**
+ * The lines of a saved file, a few hundred at a time. `readline` would hold a line of any length, and newer versions
+ * also break at U+2028, which a JSON string may contain.
+ */
+export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for await (const chunk of withWholeMark(bytes)) {
-    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
-    yield decoder.decode(chunk, { stream: true });
+  let [rest, afterCR] = ['', false];
+  try {
+    for await (const chunk of withWholeMark(unzip(bytes))) {
+      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
+      const text = decoder.decode(chunk, { stream: true });
+      const [first = '', ...others] = text.slice(afterCR && text.startsWith('\n') ? 1 : 0).split(/\r\n|\r|\n/);
+      if (text) afterCR = text.endsWith('\r');
+      if (rest.length > LIMITS.replyBytes) {
+        rest = '';
+        throw new BrokenOff(TOO_LONG);
+      }
+      const lines = [rest + first, ...others];
+      rest = lines.pop() ?? '';
+      yield lines;
+    }
+  } catch (error) {
+    yield [rest];
+    throw error;
   }
-  yield decoder?.decode() ?? '';
+  yield [rest];
 }
 
 /** kube-apiserver and logrotate both gzip the logs that they rotate. */
@@ -54,8 +46,17 @@ async function* unzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
     yield first;
     yield* chunks;
   })();
+  if (first[0] !== 0x1f || first[1] !== 0x8b) return yield* all;
   // An error reaches whoever reads the stream, so the callback has nothing left to do.
-  yield* first[0] === 0x1f && first[1] === 0x8b ? pipeline(all, createGunzip(), () => undefined) : all;
+  const unzipped = pipeline(all, createGunzip(), () => undefined);
+  try {
+    yield* unzipped;
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
+    // The iterator leaves behind what was unpacked before the fault.
+    yield (unzipped.read() as Buffer | null) ?? new Uint8Array();
+    throw new BrokenOff('the gzip is damaged or lacks its end, so what followed is lost');
+  }
 }
 
 /** A pipe may deliver less than the three bytes that mark a file's format. */

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { readDocuments } from '../../shared/format/documents.js';
@@ -36,6 +37,9 @@ describe('saved records', () => {
     ['NULs from a crash', `${a}\n\0\0\0\n${b}\n`],
     ['gzip', gzipSync(lines)],
     ['an array', JSON.stringify(values)],
+    ['an array with a record a line', `[${a},\n${b}]`],
+    ['arrays one after another', `[${a}]\n[\n  ${b}\n]\n[]`],
+    ['indented files joined with no newline', values.map((value) => JSON.stringify(value, undefined, 2)).join('')],
     ['an indented array', JSON.stringify(values, undefined, 2)],
     ["jq's output", values.map((value) => JSON.stringify(value, undefined, 2)).join('\n')],
     ['YAML documents', `---\nname: é "{\nitems:\n- n: 1\n---\nname: 'b // #'\n`],
@@ -44,6 +48,7 @@ describe('saved records', () => {
       `%YAML 1.2\r\n---\r\nname: é "{\r\nitems: [{n: 1}]\r\n...\r\n---\r\nname: 'b // #'\r\n`,
     ],
     ['YAML files joined with their BOMs', `\ufeffname: é "{\nitems: [{n: 1}]\n\ufeff---\nname: 'b // #'`],
+    ['a YAML bracket at the margin', `name: é "{\nitems: [\n  {n: 1}\n]\n---\nname: 'b // #'`],
     ['a YAML list in a fence', `\`\`\`yaml\n- name: é "{\n  items: [{n: 1}]\n- name: 'b // #'\n\`\`\``],
   ])('are read with %s', async (_name, saved) => {
     expect(await read(saved)).toEqual(values.map((value) => ({ line: expect.any(Number), value })));
@@ -55,6 +60,17 @@ describe('saved records', () => {
         { line: 1, problem: 'the record is cut short', cutShort: true },
         { line: 2, value: values[1] },
         { line: 3, problem: 'the record is cut short', cutShort: true },
+      ]);
+    }
+  });
+
+  it('lose no whole record that follows a torn one on its line, as after cat crashed.jsonl next.jsonl', async () => {
+    for (let length = 1; length < a.length; length++) {
+      expect(await read(`${a}\n${a.slice(0, length)}${b}\n${a}\n`)).toEqual([
+        { line: 1, value: values[0] },
+        { line: 2, problem: 'the record is cut short', cutShort: true },
+        { line: 2, value: values[1] },
+        { line: 3, value: values[0] },
       ]);
     }
   });
@@ -75,8 +91,28 @@ describe('saved records', () => {
 
   it('lose only the YAML document that is wrong', async () => {
     expect(await read('---\na: 1\na: 2\n---\nb: 1\n')).toMatchObject([
-      { line: 3, problem: 'not valid YAML (duplicate key)' },
+      { line: 3, problem: 'not valid YAML (duplicated mapping key)' },
       { value: { b: 1 } },
+    ]);
+  });
+
+  it.each([
+    [
+      '60 aliases that each double',
+      `a0: &a0 []\n${Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')}`,
+      /aliases written out/,
+    ],
+    ['an alias of its own parent', 'a: &a {b: *a}', /its own parent/],
+    ['endless nesting', `a: ${'['.repeat(100_000)}`, /nested deeper than the limit/],
+    ['a secret that reads as a tag', 'a: !secret b', /^not valid YAML \(unknown tag\)$/],
+    ['a secret that reads as an alias', 'a: *secret', /^not valid YAML \(unidentified alias\)$/],
+  ])('are refused as YAML with %s', async (_name, saved, problem) => {
+    expect(await readChunks([Buffer.from(saved)])).toMatchObject([{ problem: expect.stringMatching(problem) }]);
+  });
+
+  it("keep what kubectl's YAML leaves unquoted as text, and its long integers exact", async () => {
+    expect(await read('hash: 8e41234\nat: 2026-07-10\nsize: 9007199254740993\nratio: 1e3')).toMatchObject([
+      { value: { hash: '8e41234', at: '2026-07-10', size: 2n ** 53n + 1n, ratio: 1000 } },
     ]);
   });
 
@@ -87,7 +123,7 @@ describe('saved records', () => {
 
   it.each([
     ['JSON Lines', '', `${a}\n`],
-    ['an array on one line', '[', `${a},`],
+    ['an array', '[\n', `  ${a},\n`],
     ['YAML', '', `---\n${a}\n`],
   ])('are handed on before the input has ended: %s', async (_name, start, record) => {
     let chunks = 0;
@@ -116,7 +152,13 @@ describe('saved records', () => {
     }
   });
 
-  it('are an error when their gzip is cut off', async () => {
-    await expect(readChunks([gzipSync(lines).subarray(0, 20)])).rejects.toThrow('unexpected end of file');
+  it.each([1, 50_000])('are all read from a gzip that lacks its end, which is then a problem: %i', async (count) => {
+    const documents = [];
+    for await (const document of readDocuments([gzipSync(`${a}\n`.repeat(count)).subarray(0, -8)])) {
+      // A slow reader leaves text in the stream when its error comes.
+      if (documents.push(document) % 1000 === 1) await setTimeout(2);
+    }
+    expect(documents.filter((document) => 'value' in document)).toHaveLength(count);
+    expect(documents.slice(count)).toMatchObject([{ problem: expect.stringContaining('gzip'), cutShort: false }]);
   });
 });

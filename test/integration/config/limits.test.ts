@@ -44,11 +44,6 @@ describeWith(['cluster'], 'limits, under a heap of 256 MB', () => {
   describe('a config', () => {
     it.each<[keyof typeof LIMITS, string, (size: number) => string]>([
       ['configBytes', 'bytes', (size) => 'version: 1'.padStart(size, '\n')],
-      [
-        'yamlAliases',
-        'YAML aliases',
-        (size) => `rules: [{preset: milo-quota, ownerKinds: [&a Pod${', *a'.repeat(size)}]}]`,
-      ],
       ['rules', 'rules', (size) => `rules: [${times(size, (at) => `{preset: pie-probes, name: r${at}}`)}]`],
       ['expressionLength', 'characters', (size) => when('true'.padEnd(size))],
       ['expressionDepth', 'levels', (size) => when(nested('(', 'true', ')', size - 1))],
@@ -77,7 +72,7 @@ describeWith(['cluster'], 'limits, under a heap of 256 MB', () => {
       ['open brackets after a stray quote', `a: 'x"'\nb: ${'['.repeat(ROOM)}`, 'nested deeper'],
       ['dashes', '- '.repeat(ROOM / 2), 'nested deeper'],
       ['colons', 'a: '.repeat(ROOM / 3), 'nested deeper'],
-      ['closing brackets', ']'.repeat(ROOM), 'reclaim.yaml:1: Unexpected'],
+      ['closing brackets', ']'.repeat(ROOM), 'reclaim.yaml:1: not valid YAML'],
       ['keys', times(36_000, (at) => `k${at.toString(36)}:\n`).join(''), 'and 35990 more'],
       ['presets', `rules:\n${'- preset: milo-quota\n'.repeat(12_000)}`, 'the limit of 256 rules'],
       ['negations', when(`${'!'.repeat(4000)}1`), 'invalid CEL'],
