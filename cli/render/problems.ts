@@ -1,8 +1,9 @@
+import wrapAnsi from 'wrap-ansi';
 import { formatRef, NAMESPACE, type ObjectRef, qualifiedName } from '../../shared/cluster/names.js';
 import type { Cause } from '../../shared/report/problem.js';
 import { type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
 import { describeFreed } from '../../shared/rules/holds.js';
-import { aFew, formatCount, nameObjects, wrap } from '../../shared/scan/wording.js';
+import { aFew, formatCount, nameObjects } from '../../shared/scan/wording.js';
 import { plural, printable } from '../../shared/wording.js';
 import type { CauseGroup, Grouped } from './causes.js';
 import { type Cell, table } from './table.js';
@@ -162,5 +163,7 @@ function describeBlocked(blocks: readonly string[]): string {
 /** Lines stay whole in a pipe, for grep. */
 function fit(text: string, margin: number): string[] {
   const { isTTY, columns } = process.stdout;
-  return isTTY ? wrap(printable(text), Math.max(40, Math.min(columns || WIDEST, WIDEST) - margin)) : [text];
+  return isTTY
+    ? wrapAnsi(printable(text), Math.max(40, Math.min(columns || WIDEST, WIDEST) - margin)).split('\n')
+    : [text];
 }

@@ -31,14 +31,3 @@ export function nameObjects(objects: readonly ObjectRef[], count = objects.lengt
   );
   return aFew(names, count);
 }
-
-/** Breaks text between words. A word that is longer than a line, such as a name, stays whole. */
-export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.split(' ')) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines;
-}

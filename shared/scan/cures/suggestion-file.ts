@@ -1,9 +1,10 @@
+import wrapAnsi from 'wrap-ansi';
 import { Document, isScalar, visit } from 'yaml';
 import type { ClusterConfig } from '../../config/clusters.js';
 import { LIMITS } from '../../limits.js';
 import { plural, printable } from '../../wording.js';
 import type { Curable } from '../problems.js';
-import { nameObjects, wrap } from '../wording.js';
+import { nameObjects } from '../wording.js';
 import { ruleNameFor, type Suggestion, suggestRules } from './suggest.js';
 
 /** By this line a later scan knows the file for one that it may replace. */
@@ -80,6 +81,6 @@ function ruleText(name: string, { rule, action, problems, objects, isRefused }: 
     lineWidth: 100,
     singleQuote: true,
   });
-  const lines = comments.flatMap((comment) => wrap(printable(comment), 96)).map((line) => `# ${line}`);
+  const lines = comments.flatMap((comment) => wrapAnsi(printable(comment), 96).split('\n')).map((line) => `# ${line}`);
   return [...lines, yaml.trimEnd()].join('\n');
 }
