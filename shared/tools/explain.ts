@@ -1,4 +1,5 @@
 import { Api } from '../cluster/api.js';
+import { clusterIdOf } from '../cluster/identity.js';
 import { coversKind, formatKind, type GroupKind, sameKind } from '../cluster/names.js';
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
 import { type Finding, makeReport, type Remark, remarkOn, type Report, type ReportParts } from '../report/report.js';
@@ -67,7 +68,11 @@ export async function explain(
     return makeReport({ dryRun: true, findings, buckets, errors });
   if (!served) throw new ConfigError(`no kind called "${kind}" is served`);
   const { name, namespace } = scope;
-  const clusters = planned.work.map(({ plane }) => plane.name);
+  const ids = planned.work.map(async ({ plane }) => {
+    const id = await clusterIdOf(new Api(plane, { writable: false, signal })).catch(() => undefined);
+    return [plane.name, id] as const;
+  });
+  const clusters = new Map(await Promise.all(ids));
   const message = `there is no ${formatKind(served)} named ${name}${namespace ? ` in namespace ${namespace}` : ''}`;
   return makeReport({
     ...(await recall?.({ kind: served, name, namespace, clusters })),

@@ -51,16 +51,16 @@ export type Grouping = keyof typeof KEYS_OF;
 export const GROUPINGS = Object.keys(KEYS_OF) as Grouping[];
 
 /** With a grouping, only the keys of a write are kept, so that months of a busy journal fit in memory. */
-type Tally = Pick<PastWrite, 'outcome' | 'records' | 'written'> & {
+type CountedWrite = Pick<PastWrite, 'outcome' | 'records' | 'written'> & {
   readonly keys?: string[];
   readonly whole?: PastWrite;
 };
 
 /** Joins journal records and receipts, which may come in any order and more than once. */
 export class ReleaseHistory {
-  readonly #writes = new Map<string, Tally>();
+  readonly #writes = new Map<string, CountedWrite>();
   /** Most writes count alike, and then share one object. */
-  readonly #tallies = new Map<string, Tally>();
+  readonly #tallies = new Map<string, CountedWrite>();
 
   constructor(
     private readonly filter: JournalFilter,
@@ -81,7 +81,7 @@ export class ReleaseHistory {
     );
   }
 
-  #shared(tally: Tally): Tally {
+  #shared(tally: CountedWrite): CountedWrite {
     const text = JSON.stringify(tally);
     const known = this.#tallies.get(text) ?? tally;
     this.#tallies.set(text, known);
@@ -90,7 +90,7 @@ export class ReleaseHistory {
 
   report(): HistoryReport {
     const counts: HistoryCounts = { released: 0 };
-    const [releases, others]: [Tally[], Tally[]] = [[], []];
+    const [releases, others]: [CountedWrite[], CountedWrite[]] = [[], []];
     for (const write of this.#writes.values()) {
       const [name, amount] = write.written === 'no' ? (['notWritten', 1] as const) : [write.outcome, write.records];
       counts[name] = (counts[name] ?? 0) + amount;
@@ -98,7 +98,8 @@ export class ReleaseHistory {
       else if (name !== 'notWritten') others.push(write);
     }
     if (this.by) return { version: 1, counts, groups: groupsOf(releases, this.by) };
-    const listed = (writes: Tally[]): PastWrite[] => writes.flatMap(({ whole }) => whole ?? []).sort(oldestFirst);
+    const listed = (writes: CountedWrite[]): PastWrite[] =>
+      writes.flatMap(({ whole }) => whole ?? []).sort(oldestFirst);
     return {
       version: 1,
       counts,
@@ -132,7 +133,7 @@ function fromAttempt(record: JournalRecord): PastWrite {
 }
 
 /** The largest first, but days in their order. */
-function groupsOf(releases: readonly Tally[], by: Grouping): HistoryGroup[] {
+function groupsOf(releases: readonly CountedWrite[], by: Grouping): HistoryGroup[] {
   const sums = new Map<string, { count: number; unconfirmed: number }>();
   for (const { outcome, keys = [] } of releases) {
     for (const key of keys) {

@@ -10,7 +10,8 @@ export interface Missing {
   readonly kind: GroupKind;
   readonly name: string;
   readonly namespace: string | undefined;
-  readonly clusters: readonly string[];
+  /** Each one's id, by its name. Undefined where that can't be read. */
+  readonly clusters: ReadonlyMap<string, string | undefined>;
 }
 
 const CODE_OF: Partial<Record<Outcome, Code>> = {
@@ -29,9 +30,11 @@ export class LastWord {
   add(receipt: JournalRecord | Receipt): void {
     if ('before' in receipt) return;
     const { kind, name, namespace, clusters } = this.missing;
-    const { action, written, holder, cluster, time } = receipt;
+    const { action, written, holder, cluster, clusterId, time } = receipt;
     if (written === 'no' || action === 'removeEntries' || action === 'setTotal') return;
-    if (!sameKind(holder, kind) || holder.name !== name || !clusters.includes(cluster)) return;
+    if (!sameKind(holder, kind) || holder.name !== name || !clusters.has(cluster)) return;
+    // Another cluster of that name may share the journal.
+    if (clusterId !== undefined && clusterId !== (clusters.get(cluster) ?? clusterId)) return;
     if (namespace !== undefined && holder.namespace !== undefined && holder.namespace !== namespace) return;
     const key = `${cluster} ${holder.namespace ?? ''}`;
     if (Date.parse(time) >= Date.parse(this.#newest.get(key)?.time ?? time)) this.#newest.set(key, receipt);

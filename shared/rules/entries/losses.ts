@@ -28,7 +28,7 @@ interface Identified {
   readonly identity: string;
 }
 
-export interface Loss extends RemovedEntry, Identified {
+export interface EntryLoss extends RemovedEntry, Identified {
   readonly release: Release;
 }
 
@@ -49,7 +49,7 @@ export interface Belongings {
 
 /** One ledger, and each entry that it ever lost, once. */
 export class LostEntries {
-  readonly losses: Loss[] = [];
+  readonly losses: EntryLoss[] = [];
   belongings: Belongings | undefined;
   readonly #identities = new Set<string>();
   /** Owners that lost one entry and kept another, as under a plan. The one that stayed must not pass for the lost one. */
@@ -87,7 +87,7 @@ export class LostEntries {
     if (news.length) this.#order.add(this.#entriesOf(record.before, place).map(({ identity }) => identity));
   }
 
-  absentFrom(holder: KubeObject): Loss[] {
+  absentFrom(holder: KubeObject): EntryLoss[] {
     const present = new Set(this.#entriesOf(holder).map(({ identity }) => identity));
     return this.losses.filter(({ identity }) => !present.has(identity));
   }

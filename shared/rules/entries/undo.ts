@@ -10,7 +10,7 @@ import { releasedBy, REMOVED_AGAIN, type UndoContext, type Undone } from '../und
 import { FINALIZERS, recount } from './derived.js';
 import { Draft } from './draft.js';
 import { ledgerOf } from './ledger.js';
-import { type Belongings, type Loss, lostEntries, type LostEntries } from './losses.js';
+import { type Belongings, type EntryLoss, lostEntries, type LostEntries } from './losses.js';
 import type { EntriesConfig } from './schema.js';
 
 export async function undoEntries(context: UndoContext, configs: readonly EntriesConfig[]): Promise<Undone[]> {
@@ -28,7 +28,7 @@ export async function undoEntries(context: UndoContext, configs: readonly Entrie
   if (wanted.length && !taken && api.options.writable) await write(context, wanted);
 
   const whatFailed = lookFor(api, resource, { namespace, name }, ledgers);
-  const fateOf = (loss: Loss): Undone => {
+  const fateOf = (loss: EntryLoss): Undone => {
     if (astray.has(loss))
       return { code: 'holder-gone', reason: 'the list item that held it is gone, or has changed too much to be told' };
     if (!absent.has(loss)) return { code: 'there-already', reason: 'the ledger has it' };
@@ -78,8 +78,8 @@ function lookFor(
   resource: Resource,
   named: Named,
   ledgers: readonly LostEntries[],
-): (loss: Loss) => Promise<string | undefined> {
-  let missing: Promise<Set<Loss>> | undefined;
+): (loss: EntryLoss) => Promise<string | undefined> {
+  let missing: Promise<Set<EntryLoss>> | undefined;
   return async (loss) => {
     missing ??= api
       .get(resource, named)

@@ -161,7 +161,10 @@ export const presetStories: Record<string, Story> = {
       deviceClaim(ns, 'shared', [dead, live]),
       deviceClaim(ns, 'mixed', [dead], [other]),
     ]);
-    const inUse = { allocation: holders[0].status.allocation, finalizers: holders[0].metadata.finalizers };
+    const inUse = ({ status, metadata }: KubeObject) => ({
+      allocation: status.allocation,
+      finalizers: metadata.finalizers,
+    });
     return {
       holders,
       change: () => cluster.delete(dead),
@@ -171,7 +174,7 @@ export const presetStories: Record<string, Story> = {
         allocation: status.allocation,
         uids: status.reservedFor?.map(({ uid }: any) => uid),
       }),
-      after: [{}, { ...inUse, uids: [live.metadata.uid] }, { ...inUse, uids: [other.uid] }],
+      after: [{}, { ...inUse(holders[1]), uids: [live.metadata.uid] }, { ...inUse(holders[2]), uids: [other.uid] }],
     };
   },
 

@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { Api } from '../../../shared/cluster/api.js';
+import { clusterIdOf } from '../../../shared/cluster/identity.js';
 import { findTool } from '../../sandbox/programs.js';
 import {
   deviceClaim,
@@ -18,9 +20,9 @@ import {
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFlags } from '../cli/cli-stories.js';
-import { AT_ONCE, isWrite, outcomes } from '../harness.js';
+import { AT_ONCE, isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
 import { example } from '../rules/stories.js';
-import { claims, impatient, writes } from '../scenes.js';
+import { claims, impatient, status, writes } from '../scenes.js';
 
 const live = { name: 'live', uses: { cpu: '500m' } };
 const dead = { name: 'dead', uses: { cpu: '1' } };
@@ -125,6 +127,20 @@ describeWith(['cluster'], 'the end state', () => {
       expect(outcomes(await product.sweep({ namespace }))).toEqual({ lost: 'corrected' });
       expect((await contentOf(lost)).finalizers).toBeUndefined();
       expect((await contentOf(fresh)).finalizers).toHaveLength(1);
+    });
+
+    it('a count is left while it moves, and by default until it has stood for ten minutes', async () => {
+      const holder = await roster({ spec: { size: 3 }, status: { pods: [live] } });
+      const defaults = { trusted: undefined, confirmAfter: undefined };
+      const product = reclaimer(proxy, [rosterRule({ path: 'status.pods', count: 'spec.size' }, defaults)]);
+      const after = async (minutes: number) => {
+        product.advance(minutes * MINUTE);
+        return outcomes(await product.sweep({ namespace })).roster;
+      };
+      expect(await after(0)).toBe('waiting');
+      await cluster.patch(holder, { spec: { size: 2 } });
+      expect([await after(11), await after(9), await after(2)]).toEqual(['waiting', 'waiting', 'corrected']);
+      expect((await contentOf(holder)).spec.size).toBe(1);
     });
 
     const clearing = { path: 'status.pods', whenEmpty: { remove: ['spec.node'], finalizers: ['example.com/a'] } };
@@ -296,6 +312,21 @@ describeWith(['cluster'], 'the end state', () => {
     expect((await cluster.get(secret))!.data).toEqual(data);
   });
 
+  it("a cluster is known by kube-system's UID, read once a minute, or else by its URL", async () => {
+    const product = reclaimer(proxy, []);
+    const id = () => clusterIdOf(new Api(product.runtime.fleet.rootOf('lab')!, { writable: false }));
+    const isRead = ({ path }: any) => path.endsWith('/kube-system');
+    proxy.intercept(isRead, (_request, { reply }) => reply(403), { times: 1 });
+    await expect(id()).rejects.toThrow('403');
+    const { uid } = (await cluster.request('GET', '/api/v1/namespaces/kube-system')).body.metadata;
+    expect([await id(), await id(), proxy.requests.length]).toEqual([uid, uid, 2]);
+
+    const absent = status(404, 'NotFound', { details: { name: 'kube-system' } });
+    proxy.intercept(isRead, (_request, { reply }) => reply(404, absent));
+    product.advance(2 * MINUTE);
+    expect(await id()).toBe(proxy.url);
+  });
+
   describeWith(['kubectl'], 'with two clusters whose contexts have one name', () => {
     const other = useCluster();
 
@@ -309,6 +340,9 @@ describeWith(['cluster'], 'the end state', () => {
         errors: [{ message: expect.stringMatching(/passed over 1 .* another cluster.*--any-cluster/) }],
       });
       expect(await claims.standing(other, namespace)).toEqual([]);
+      const explained = ['explain', 'ResourceClaim.quota.miloapis.com/httpproxy-dead', '-n', namespace];
+      const { stdout } = await reclaim([...explained, '--journal', journal, '--kubeconfig', other.kubeconfig]);
+      expect(stdout).not.toContain('it was deleted');
       expect((await restore(journal, ['--any-cluster'], other.kubeconfig)).code).toBe(0);
       expect(await claims.standing(other, namespace)).toEqual(['dead']);
     });
