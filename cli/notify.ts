@@ -4,8 +4,8 @@ import { ConfigError } from '../shared/errors.js';
 import type { Log } from '../shared/log.js';
 import { notifierFor } from '../shared/queue/notifier.js';
 import type { Runtime } from '../shared/reconcile/runtime.js';
-import type { ScanReport } from '../shared/report/problem.js';
 import { localSweep, sweepInDeployment, type SweepLine } from '../shared/report/sinks/notifications/sweep-line.js';
+import type { Examination } from '../shared/scan/examine.js';
 import type { Flags } from './flags.js';
 import { complain, note } from './render/terminal.js';
 
@@ -17,8 +17,8 @@ export function requireTargets({ notify }: Config): void {
 /** Tells the config's targets what is news in a scan. Says whether each accepted its message. */
 export async function notifyOfScan(
   runtime: Runtime,
-  report: ScanReport,
-  flags: Flags & { readonly skip?: readonly string[] },
+  parts: readonly Examination[],
+  flags: Flags & { readonly skip: readonly string[] },
 ): Promise<boolean> {
   let ok = true;
   const log: Log = (severity, message, { cluster }) => {
@@ -27,11 +27,8 @@ export async function notifyOfScan(
     else complain(severity === 'ERROR' ? 'error' : 'warning', `${String(cluster)}: ${message}`);
   };
   const notifier = notifierFor(runtime, { log, sweepLine: sweepLineFor(flags, runtime) });
-  const skip = [...runtime.config.scan.skip, ...(flags.skip ?? [])];
-  const { planes } = await runtime.fleet.select(flags.cluster);
-  await Promise.all(
-    planes.map((plane) => notifier.scanned(partOf(report, plane.name), { plane, namespace: flags.namespace, skip })),
-  );
+  const { namespace, skip } = flags;
+  await Promise.all(parts.map(({ report, plane }) => notifier.scanned(report, { plane, namespace, skip })));
   return ok;
 }
 
@@ -44,18 +41,4 @@ export function sweepLineFor(flags: Flags, { config, fleet }: Runtime, deploymen
   const home = fleet.rootOf(config.clusters[0]?.name ?? '');
   if (!deployment || !home) return localSweep(own);
   return sweepInDeployment(deployment, home, [...(flags.config ? ['--config', resolve(flags.config)] : []), ...own]);
-}
-
-function partOf(report: ScanReport, name: string): ScanReport {
-  const local = <T extends { cluster?: string }>(items: readonly T[]): T[] =>
-    items.filter(({ cluster }) => cluster === name);
-  const { scanned, problems, younger, ignored, errors } = report;
-  return {
-    ...report,
-    scanned: { ...scanned, clusters: [name], planes: scanned.planes.filter((plane) => plane.name === name) },
-    problems: local(problems),
-    younger: local(younger),
-    ignored: local(ignored),
-    errors: local(errors),
-  };
 }

@@ -34,7 +34,11 @@ export function scanCommand(): Command {
       examples([
         ['What is stuck in the current context?', 'reclaim scan'],
         ['Get rules that would free one namespace', 'reclaim scan -n shop --suggest fixes.yaml'],
-        ['Fail a nightly job if anything has been stuck for a day', 'reclaim scan --stuck-for 1d --check -o json'],
+        [
+          'Fail a nightly job if anything has blocked others for a day',
+          'reclaim scan --stuck-for 1d --fail-on critical',
+        ],
+        ['Make one page of every cluster, to hand on', 'reclaim scan --all-contexts -o html > fleet.html'],
       ]),
     )
     .action(
@@ -56,11 +60,11 @@ export function scanCommand(): Command {
         if (flags.output === 'json') printJson(report);
         else if (flags.output === 'html') {
           const { pageOf } = await import('../render/html/index.js');
-          process.stdout.write(await pageOf(runtime, report, flags));
+          process.stdout.write(await pageOf(runtime, report, parts, flags));
           printScanErrors(report, 'error', namespace);
         } else
           printScan(report, { ...terms, planes: parts.map(({ plane }) => plane), words: scanWords(flags), suggested });
-        const told = !flags.notify || (await notifyOfScan(runtime, report, flags));
+        const told = !flags.notify || (await notifyOfScan(runtime, parts, { ...flags, skip: terms.skip }));
         process.exitCode = told ? scanExitCode(report, flags) : 1;
       },
     );

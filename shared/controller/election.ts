@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { backoff, type Clock } from '../clock.js';
 import { messageOf } from '../errors.js';
 import type { Log } from '../log.js';
@@ -39,9 +40,7 @@ export class Election {
 
   async #lead(work: (signal: AbortSignal) => Promise<void>, stop: AbortSignal, claimedAt: number): Promise<void> {
     const [term, worked] = [new AbortController(), new AbortController()];
-    const onStop = (): void => term.abort(stop.reason);
-    stop.addEventListener('abort', onStop);
-    if (stop.aborted) onStop();
+    const listening = addAbortListener(stop, () => term.abort(stop.reason));
     this.#say('INFO', `leading as ${this.lease.terms.identity}`, true);
     const renewing = this.#renew(claimedAt, worked.signal, (why) => {
       this.#say('WARNING', `no longer leading: ${why}`, false);
@@ -50,7 +49,7 @@ export class Election {
     try {
       await work(term.signal);
     } finally {
-      stop.removeEventListener('abort', onStop);
+      listening[Symbol.dispose]();
       worked.abort();
       await renewing;
       // One that was lost may still be ours, and is then taken up again in the next turn.

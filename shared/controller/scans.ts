@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { ControlPlane } from '../cluster/plane.js';
 import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
@@ -51,17 +52,16 @@ export class ScanSchedule {
     const { invocation, heartbeats, scope } = this;
     if (invocation.signal.aborted) return;
     const turn = `the scan of ${plane.name}`;
-    const timeUp = new AbortController();
-    const timer = setTimeout(
-      () => timeUp.abort(new Error(`it took ${formatDuration(LONGEST_SCAN_MS)}`)),
-      LONGEST_SCAN_MS,
-    );
-    const signal = AbortSignal.any([invocation.signal, timeUp.signal]);
+    const end = new AbortController();
+    const tooLong = new Error(`it took more than ${formatDuration(LONGEST_SCAN_MS)}`);
+    const timer = setTimeout(() => end.abort(tooLong), LONGEST_SCAN_MS);
+    const listening = addAbortListener(invocation.signal, () => end.abort(invocation.signal.reason));
     heartbeats.beat(turn, LONGEST_SCAN_MS + SLACK_MS);
     try {
-      await scanLogged(invocation, plane, { namespace: scope.namespace, onProgress, signal });
+      await scanLogged(invocation, plane, { namespace: scope.namespace, onProgress, signal: end.signal });
     } finally {
       clearTimeout(timer);
+      listening[Symbol.dispose]();
       heartbeats.end(turn);
     }
   }

@@ -52,7 +52,7 @@ export async function scanLogged(
   options: Pick<ScanOptions, 'namespace' | 'onProgress' | 'signal'> = {},
 ): Promise<ScanReport> {
   const startedAt = runtime.clock.now();
-  const report = await scanPlane(runtime, plane, { ...runtime.config.scan, signal, ...options, scheduled: true });
+  const report = await scanPlane(runtime, plane, { signal, ...options, scheduled: true });
   // A function that ran out of time has failed. A process that was told to stop has not.
   if (signal.aborted && deadline === undefined) return report;
   const seconds = (runtime.clock.now() - startedAt) / 1000;

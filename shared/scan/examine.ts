@@ -5,6 +5,7 @@ import type { ControlPlane } from '../cluster/plane.js';
 import { ConfigError, messageOf } from '../errors.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
+import { remarkOn } from '../report/report.js';
 import { findKind } from '../tools/find-kind.js';
 import { SCAN_CHECKS } from './checks/index.js';
 import { type Obstacle, reachedFrom } from './obstacle.js';
@@ -65,7 +66,7 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
   } catch (error) {
     if (error instanceof ConfigError && options.isAlone) throw error;
     const message = `${signal.aborted ? 'stopped before the end: ' : ''}${messageOf(error)}`;
-    return finish(NO_VERDICTS, [{ cluster: plane.name, message }]);
+    return finish(NO_VERDICTS, [{ ...remarkOn({ cluster: plane.name }, error), message }]);
   } finally {
     listening?.[Symbol.dispose]();
   }

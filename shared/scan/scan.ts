@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { isDnsLabel } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import type { Config } from '../config/schema.js';
@@ -9,6 +8,7 @@ import type { ScanError, ScanReport } from '../report/problem.js';
 import { remarkOn } from '../report/report.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';
+import { inScanSlot } from './slots.js';
 
 export interface ScanOptions {
   /** A control plane's name, or a glob. Default: all. */
@@ -24,9 +24,6 @@ export interface ScanOptions {
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: Readonly<ScanProgress>) => void) | undefined;
 }
-
-/** Each holds an inventory, so this bounds the memory. */
-const PLANES_AT_ONCE = 4;
 
 /**
  * Finds what is stuck in the config's clusters, as `reclaim scan` does. It never writes.
@@ -68,9 +65,19 @@ export async function scanFleet(
       watched: sumOf('watched'),
     });
   };
-  const parts = await pLimit(PLANES_AT_ONCE).map(planes, (plane) =>
-    examine(runtime, plane, { ...terms, isAlone: planes.length === 1, onProgress: onProgress && addUp }),
+  const scans = planes.map((plane) =>
+    inScanSlot((heard) =>
+      examine(runtime, plane, {
+        ...terms,
+        isAlone: planes.length === 1,
+        onProgress: (own) => {
+          heard();
+          if (onProgress) addUp(own);
+        },
+      }),
+    ),
   );
+  const parts = await Promise.all(scans);
   return {
     report: joinScans(
       parts.map(({ report }) => report),

@@ -1,6 +1,5 @@
 import { formatRef, qualifiedName } from '../../../shared/cluster/names.js';
 import type { Cause, Operator, Problem, ScanReport } from '../../../shared/report/problem.js';
-import { countBySeverity, type ProblemSeverity, SEVERITIES } from '../../../shared/report/severity.js';
 import { aFew, formatAge, formatCount, nameObjects } from '../../../shared/scan/wording.js';
 import { type CauseGroup, groupProblems } from '../causes.js';
 import { renderChain } from './chain.js';
@@ -13,19 +12,18 @@ export type CommandOf = (group: CauseGroup) => string | undefined;
 interface CardContext {
   readonly manyClusters: boolean;
   readonly commandOf: CommandOf;
-  readonly numberOf: (cluster: string, cause: string) => number | undefined;
+  readonly numberOf: (cluster: string, cause: string) => number;
   readonly timeIn: (cluster: string) => number;
 }
 
 /** A card for each group of stuck Namespaces, then one for each cause, in the order in which to deal with them. */
 export function renderCards(report: ScanReport, commandOf: CommandOf): Content {
-  const { causes, namespaces, manyClusters } = groupProblems(report);
-  const numbers = new Map(causes.map(({ cluster, cause }, at) => [keyOf(cluster, cause), at + 1]));
+  const { causes, namespaces, manyClusters, numberOf } = groupProblems(report);
   const times = new Map(report.scanned.planes.map(({ name, time = '' }) => [name, Date.parse(time)]));
   const context: CardContext = {
     manyClusters,
     commandOf,
-    numberOf: (cluster, cause) => numbers.get(keyOf(cluster, cause)),
+    numberOf,
     timeIn: (cluster) => times.get(cluster) ?? NaN,
   };
   // A chain is drawn once, on the card of what waits at its end.
@@ -66,11 +64,8 @@ function section(id: string, title: string, lead: string, cards: readonly Markup
 
 /** Namespaces have no number, as they are effects and not causes. */
 function renderCard(group: CauseGroup, context: CardContext, number?: number, drawsChain = true): Markup {
-  const { cluster, problems, objects, count } = group;
+  const { cluster, severity, problems, objects, count } = group;
   const [first] = problems;
-  const counts = countBySeverity(problems);
-  // A cause that is no problem in itself is listed only because it blocks one.
-  const severity: ProblemSeverity = SEVERITIES.find((name) => counts[name] > 0) ?? 'critical';
   const names = aFew(objects.map(({ name }) => name));
   const title = number ? group.cause : count > 1 ? `${formatCount(count)} namespaces: ${names}` : `Namespace ${names}`;
   const about = count > 1 && objects[0] ? `${qualifiedName(objects[0])}: ` : '';

@@ -3,7 +3,7 @@ import { nameObjects } from '../../../shared/scan/wording.js';
 import type { CauseGroup } from '../causes.js';
 import { html, type Markup } from './markup.js';
 
-type NumberOf = (cause: string) => number | undefined;
+type NumberOf = (cause: string) => number;
 
 /** What waits for what, from left to right. It is a nested list, so a screen reader follows it too. */
 export function renderChain({ objects, count, causes }: CauseGroup, numberOf: NumberOf): Markup {
@@ -14,7 +14,7 @@ export function renderChain({ objects, count, causes }: CauseGroup, numberOf: Nu
 }
 
 function renderBranches(causes: readonly Cause[], numberOf: NumberOf): Markup {
-  const ordered = causes.toSorted((a, b) => (numberOf(a.cause) ?? 0) - (numberOf(b.cause) ?? 0));
+  const ordered = causes.toSorted((a, b) => numberOf(a.cause) - numberOf(b.cause));
   const branches = ordered.map(({ cause, objects, count, causes: deeper = [] }) => {
     const number = numberOf(cause);
     return html`<li>
