@@ -65,6 +65,9 @@ export function findDebianTool(program: keyof typeof DEBIAN_TOOLS): string | und
   return search();
 }
 
+export const findChromium = (): string | undefined =>
+  ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) => programsIn(searchPath(), name))[0];
+
 /** A directory for `terraform init -plugin-dir`, so that Terraform needs no registry. */
 export function terraformPluginDir(): string | undefined {
   return condaInstall(TERRAFORM_PROVIDERS) ? join(condaPrefix(TERRAFORM_PROVIDERS), 'plugins') : undefined;

@@ -4,6 +4,7 @@ import { checkpoint } from './checkpoint.js';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
 import { pool } from './pool.js';
 import {
+  findChromium,
   findControlPlane,
   findDebianTool,
   findPubSubEmulator,
@@ -23,6 +24,7 @@ const NEEDS = {
   },
   controllers: { find: () => findTool('kube-controller-manager'), advice: 'install micromamba, on Linux' },
   tflint: { find: () => findTool('tflint'), advice: 'install tflint or micromamba' },
+  chromium: { find: findChromium, advice: 'install Chromium' },
   helm: { find: () => findTool('helm'), advice: 'install Helm or micromamba' },
   prometheus: {
     find: () => findDebianTool('prometheus') && findDebianTool('promtool'),
