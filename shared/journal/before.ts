@@ -24,7 +24,7 @@ const IDENTIFYING = ['name', 'namespace', 'uid', 'resourceVersion', 'deletionTim
  * or a Secret's other keys, so only a holder that is deleted is stored whole.
  */
 export function beforeOf(holder: KubeObject, { action, removed = [], overwrites = [] }: JournaledChange): KubeObject {
-  if (action === 'delete') return withValueAt(holder, ['metadata', 'managedFields'], undefined) as KubeObject;
+  if (action === 'delete') return holder;
   let excerpt: unknown = { apiVersion: holder.apiVersion, kind: holder.kind };
   const keep = (field: FieldPlace | PathPattern, part = (value: unknown): unknown => value): void => {
     // The items of a list are told apart by their content and their neighbours, so a list is kept whole.

@@ -1,3 +1,5 @@
+import pTimeout from 'p-timeout';
+
 interface Waiting<Item, Result> {
   readonly item: Item;
   resolve(result: Promise<Result>): void;
@@ -27,15 +29,16 @@ export class Batcher<Item, Result> {
 
   async #drain(lane: string, waiting: Waiting<Item, Result>[], patienceMs: number): Promise<void> {
     this.#lanes.set(lane, waiting);
+    const overdue = new Set<Promise<Result>>();
     for (;;) {
       const [first, ...others] = waiting.splice(0, this.mostInABatch);
       if (!first) break;
       const result = this.work([first.item, ...others.map(({ item }) => item)]);
       for (const one of [first, ...others]) one.resolve(result);
-      await new Promise<void>((goOn) => {
-        const timer = setTimeout(goOn, patienceMs);
-        void Promise.allSettled([result]).then(() => (clearTimeout(timer), goOn()));
-      });
+      // Where every batch is slow, more of them side by side would only get in each other's way.
+      const milliseconds = patienceMs * 4 ** Math.min(overdue.size, 3);
+      const ended = Promise.allSettled([result]).then(() => overdue.delete(result));
+      await pTimeout(ended, { milliseconds, fallback: () => overdue.add(result) });
     }
     this.#lanes.delete(lane);
   }

@@ -7,9 +7,12 @@ import { refOfOwner, wasSeen } from '../rules/owners.js';
 import type { CommonConfig } from '../rules/schema.js';
 import { type Entries, memoryKey, MemoryTable, MOST_ENTRIES } from '../state/memory.js';
 import { StateStore } from '../state/store.js';
+import type { Heard } from './heard.js';
 
 /** The keys of a rule that say who a record's owners are. What was learnt under other ones doesn't count. */
 const MAPPING_KEYS = ['owner', 'usedBy', 'ledgers', 'trusted'];
+/** Those that say which holders it is about. A mapping that was right for some may be wrong for others. */
+const SELECTION_KEYS = ['holder', 'when', 'namespaces'];
 
 /** What one rule has seen in one control plane: in this run, and, if the rule remembers, in earlier ones. */
 export class RuleMemory {
@@ -24,26 +27,32 @@ export class RuleMemory {
   readonly looks: Entries = new Map();
 
   readonly #salt: string;
+  readonly #selection: string;
   readonly #isKept: boolean;
   /** The records that this run has met; of those, the ones in use; and the ones that are missing no more. */
   readonly #met = new Set<number>();
   readonly #inUse = new Set<number>();
   readonly #notMissing = new Set<number>();
+  /** Those whose owner an event says was deleted again, and which were spared before their wait could begin anew. */
+  readonly #deletedAgain = new Set<number>();
   /** The mappings that those records have. */
   readonly #mappings = new Set<string>();
   #atStart: ReadonlyMap<number, number>[] | undefined;
 
-  constructor(api: Api, config: CommonConfig, namespace: string) {
+  constructor(
+    api: Api,
+    config: CommonConfig,
+    namespace: string,
+    private readonly heard: Heard,
+  ) {
     const store = new StateStore(api, namespace);
     const name = `${config.name.toLowerCase().replace(/[^a-z0-9]/g, '-')}-${digest([config.name]).slice(0, 8)}`;
     // A pinned rule sees a few holders only, and would have the memory forget the others.
     this.#isKept = config.remembers && !config.pinned && api.options.writable;
     this.seen = new MemoryTable(store, `${name}-seen`, this.#isKept);
     this.missing = new MemoryTable(store, `${name}-missing`, this.#isKept);
-    const sourceOf = (_key: string, part: unknown): unknown =>
-      typeof part === 'function' && 'source' in part ? part.source : part;
-    const mappings = MAPPING_KEYS.map((key) => (config.remembers && valueAt(config, [key])) || undefined);
-    this.#salt = digest([JSON.stringify(mappings, sourceOf)]);
+    this.#salt = config.remembers ? digestOf(config, MAPPING_KEYS) : '';
+    this.#selection = config.remembers ? digestOf(config, SELECTION_KEYS) : '';
   }
 
   /** A record that is edited to name other owners is another record, and so is that of a holder restored from backup. */
@@ -52,7 +61,7 @@ export class RuleMemory {
   }
 
   keyOfMapping(mapping: string): number {
-    return memoryKey([this.#salt, mapping]);
+    return memoryKey([this.#salt, this.#selection, mapping]);
   }
 
   /** For a sweep, before it lists: only entries that are older than the list may be forgotten for not being in it. */
@@ -73,6 +82,7 @@ export class RuleMemory {
         continue;
       }
       this.#met.add(key);
+      if (code && code !== 'absence-unconfirmed' && owners.some(this.heard.justDeleted)) this.#deletedAgain.add(key);
       const present = owners.filter((owner) => wasSeen(owner) && owner.state !== 'gone');
       if (present.length) this.#notMissing.add(key);
       if (present.some(({ state }) => state !== 'namesake')) this.#inUse.add(key);
@@ -89,9 +99,10 @@ export class RuleMemory {
     };
 
     // This first: a time that stays although the owner is back could cut a later wait short.
-    if (this.#notMissing.size || missingBefore) {
+    if (this.#notMissing.size + this.#deletedAgain.size > 0 || missingBefore) {
       await this.missing.update((entries) => {
         for (const key of this.#notMissing) entries.delete(key);
+        for (const key of this.#deletedAgain) if (entries.has(key)) entries.set(key, 0);
         forget(entries, missingBefore);
       });
     }
@@ -106,4 +117,15 @@ export class RuleMemory {
       for (const key of entries.keys()) if (entries.size > MOST_ENTRIES && !this.#met.has(key)) entries.delete(key);
     });
   }
+}
+
+function digestOf(config: CommonConfig, keys: readonly string[]): string {
+  const asWritten = (_key: string, part: unknown): unknown =>
+    typeof part === 'function' && 'source' in part ? part.source : part;
+  return digest([
+    JSON.stringify(
+      keys.map((key) => valueAt(config, [key])),
+      asWritten,
+    ),
+  ]);
 }

@@ -5,6 +5,7 @@ import { type Place, remarkOn } from '../report/report.js';
 import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
 import { type Cursor, recordsOf } from '../rules/holders.js';
 import { findingOf } from './finding.js';
+import { type Heard, heardIn } from './heard.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
 import { emptyResult, type Result } from './result.js';
@@ -16,6 +17,7 @@ export interface Task extends ReconcileRequest {
   /** It refuses writes unless the caller, the cluster's mode and the rule's mode all allow them. */
   readonly api: Api;
   readonly place: Required<Place>;
+  readonly heard: Heard;
   readonly memory: RuleMemory;
   readonly result: Result;
   /** What the steps have learnt so far. */
@@ -37,12 +39,14 @@ export function createTask(request: ReconcileRequest): Task {
   const { run, plane, rule, kinds } = request;
   const writable = run.options.apply === true && !plane.dryRun && rule.config.mode !== 'dry-run';
   const api = new Api(plane, { writable, signal: run.signal });
+  const heard = heardIn(request.scope);
   return {
     ...request,
     resource: kinds[0],
     api,
     place: { cluster: plane.name, rule: rule.config.name },
-    memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace),
+    heard,
+    memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace, heard),
     result: emptyResult(),
     found: { checked: 0, due: 0, stamped: [] },
   };

@@ -7,7 +7,6 @@ import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import type { Entries } from '../../state/memory.js';
 import { isApproved, isForDeparting, type Task } from '../task.js';
 import { type Guard, pass } from './guard.js';
-import { heardIn } from './heard.js';
 
 /** A user that came and went between two looks this close together is no more than any poll would miss. */
 const UNWATCHED_SECONDS = 120;
@@ -58,8 +57,8 @@ export function refused(error: unknown): Verdict & { readonly code: 'guard-unrea
 
 /** Notes since when each record is missing, if it may ever go unattended. */
 async function recall(task: Task, due: readonly Decision[]): Promise<Map<Decision, Verdict>> {
-  const { api, scope, rule, memory } = task;
-  const [now, heard] = [api.now(), heardIn(scope)];
+  const { api, scope, rule, heard, memory } = task;
+  const now = api.now();
   if (Number.isNaN(now)) return new Map(due.map((decision) => [decision, NO_TIME]));
   const seconds = Math.ceil(now / 1000);
   const before = await memory.missing.read();

@@ -2,21 +2,23 @@ import { isTransient } from '../../cluster/fault.js';
 import { messageOf } from '../../errors.js';
 import { type Decision, spare } from '../../rules/decision.js';
 import { describeUnproven, mappingToProve, surveyMappings } from '../../rules/mappings.js';
+import type { Standing } from '../../rules/owners.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
-import { heardIn } from './heard.js';
 
 /** A wrong field makes every owner look gone, so what is due under a mapping that never led to an object is held. */
 export const proof: Guard = {
   question: 'Has the rule been seen to be right?',
   passed: 'it has, or needs no proof here',
   async check(task, due) {
-    const { run, rule, memory } = task;
+    const { run, rule, heard, memory } = task;
     if (run.options.force) return due;
-    const heard = heardIn(task.scope);
+    // The object that an event names has existed, and the one that a `releaseFirst` finalizer holds still does.
+    const isOwnProof = (standing: Standing): boolean =>
+      heard.named(standing) || task.departing.all.has(standing.uid ?? '');
     const needsOf = ({ owners }: Decision): string[] =>
       owners
-        .flatMap((standing) => (!heard.named(standing) && mappingToProve(rule.config, standing)) || [])
+        .flatMap((standing) => (!isOwnProof(standing) && mappingToProve(rule.config, standing)) || [])
         .filter((mapping) => !memory.proven.has(mapping));
     if (due.every((decision) => needsOf(decision).length === 0)) return due;
 

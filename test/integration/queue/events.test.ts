@@ -188,7 +188,7 @@ describeWith(['cluster', 'pubsub'], 'reconcile', () => {
       expect([...more, ...(await live.pull('recheck'))]).toEqual([]);
     });
 
-    it("doesn't get an event that meets a lasting fault", async () => {
+    it('gets an event that meets a fault which seems lasting too', async () => {
       await orphan(cluster, namespace, 'a');
       proxy.intercept(
         ({ path }) => path.includes('/httpproxies'),
@@ -196,7 +196,7 @@ describeWith(['cluster', 'pubsub'], 'reconcile', () => {
       );
       const reply = await post(gkeLogEntry({ namespace, name: 'a' }));
       expect(reply).toMatchObject({ status: 200, body: { counts: { unknown: 1 } } });
-      expect(await live.pull('recheck')).toEqual([]);
+      expect(await live.pull('recheck')).toMatchObject([{ scopes: [{ hints: [{ name: 'a' }] }] }]);
     });
 
     it('leaves a record to the sweep after 15 minutes, and never publishes', async () => {

@@ -2,7 +2,14 @@ import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { Watcher } from '../../../shared/controller/watch.js';
 import { handleMessage } from '../../../shared/queue/message.js';
 import { openEnvelope } from '../../../shared/events/envelope.js';
-import { eventually, gkeLogEntry, type ProxiedRequest, pushEnvelope, startProxy } from '../../sandbox/index.js';
+import {
+  eventually,
+  gkeLogEntry,
+  type Handler,
+  type ProxiedRequest,
+  pushEnvelope,
+  startProxy,
+} from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { outcomes, reclaimer } from '../harness.js';
 import { deadClaim } from '../scenes.js';
@@ -102,17 +109,18 @@ describeWith(['cluster'], 'work that meets a fault', () => {
 
   it("an entry's write that is turned away at first is reported as what became of it", async () => {
     const pod = await cluster.create(departures.pod(namespace, 'a'));
-    const holder = await cluster.create(roster(namespace, 'team', ['a', 'dead']));
+    const holder = await cluster.create(roster(namespace, 'team', ['a']));
     await cluster.delete(pod);
-    proxy.intercept(
-      ({ method, path }) => method === 'PATCH' && path.includes('/rosters/'),
-      (_request, { reply }) => reply(429, {}),
-      { times: 4 },
-    );
-    const { findings } = await reclaimer(proxy, [departures.ledger, departures.finalizer]).sweep({ namespace });
-    const reportedGone = findings.filter(({ entry, outcome }) => entry && outcome === 'released');
-    expect(reportedGone.length + (await cluster.get(holder))!.status.members.length).toBe(2);
-    expect(findings.filter(({ entry }) => entry)).toHaveLength(2);
+    const turnAway: Handler = async (_request, { reply }) => {
+      if (refusals.hits === 4) await cluster.patch(pod, { metadata: { finalizers: null } });
+      reply(429, {});
+    };
+    const refusals = proxy.intercept(({ method, path }) => method === 'PATCH' && path.includes('/rosters/'), turnAway, {
+      times: 4,
+    });
+    const report = await reclaimer(proxy, [departures.ledger, departures.finalizer]).sweep({ namespace });
+    const { members } = (await cluster.get(holder))!.status;
+    expect([outcomes(report).team, members]).toEqual(['failed', ['a']]);
   });
 
   describe('under watch', () => {

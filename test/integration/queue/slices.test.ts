@@ -40,9 +40,11 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
   /** Follows one sweep from shard to shard, on a clock where each call has time for one page. */
   async function sweep(
     brake: object,
-    { resume, subscription = 'shards' }: { resume?: object; subscription?: string } = {},
+    { resume, subscription = 'shards', named = true }: { resume?: object; subscription?: string; named?: boolean } = {},
   ) {
-    const { options, pull } = await deployment(pubsub, proxy, { pubsub: { shardsSubscription: 'shards' } });
+    const { options, pull } = await deployment(pubsub, proxy, {
+      pubsub: named ? { shardsSubscription: 'shards' } : {},
+    });
     const product = reclaimer(proxy, [{ ...leases.rule, confirmAfter: '0s', brake }], {
       pubsub: (options.config as any).pubsub,
     });
@@ -67,11 +69,15 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     return { runs, checked: each('checked'), released: each('released'), held: each('held') };
   }
 
-  it('acts on what it has read, and goes on from there to the last page', async () => {
-    await plant(2, 3, 4);
+  const sum = (counts: number[]) => counts.reduce((a, b) => a + b);
+
+  it('is read once if nothing is due before the last page', async () => {
+    await plant(0, 0, 4);
     const { checked, released, runs } = await sweep({});
-    expect(checked).toEqual([PAGE, PAGE, 259]);
-    expect(released).toEqual([2, 3, 4]);
+    expect([checked, released]).toEqual([
+      [PAGE, PAGE, 254],
+      [0, 0, 4],
+    ]);
     expect(runs.map(({ sweepId, complete }) => [sweepId, complete])).toEqual([
       ['sweep-1', false],
       ['sweep-1', false],
@@ -79,23 +85,36 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     ]);
   });
 
-  it('is held by the brake once its parts add up, though each would pass alone', async () => {
-    await plant(8, 8, 8);
-    expect(await sweep({ count: 10, percent: 1 })).toMatchObject({ released: [8, 0, 0], held: [0, 8, 8] });
+  it.each([
+    ['parts that would each pass alone add up', [8, 8, 8], { count: 10, percent: 1 }, { held: 24 }],
+    ['the first part would pass alone', [9, 30, 0], { count: 10, percent: 2 }, { held: 39 }],
+    ['the whole list outweighs a part', [30, 0, 0], { count: 10, percent: 4 }, { released: 30 }],
+    ['a later part is the first with something due', [0, 3, 4], {}, { released: 7 }],
+  ])(
+    'gets the verdict of a single call when %s, and reports each record once',
+    async (_what, orphans, brake, verdict) => {
+      await plant(...orphans);
+      const { checked, released, held } = await sweep(brake);
+      expect({ checked: sum(checked), released: sum(released), held: sum(held) }).toEqual({
+        ...{ checked: 2.5 * PAGE + sum(orphans), released: 0, held: 0 },
+        ...verdict,
+      });
+    },
+  );
+
+  it('goes on from a message that an earlier release left in the queue', async () => {
+    await plant(2, 0, 0);
+    const resume = { checked: 0, due: 0, held: true, whole: { checked: 1252, due: 2 } };
+    expect(sum((await sweep({}, { resume })).released)).toBe(2);
   });
 
-  it('comes back for a part that was held, if the whole list outweighs it', async () => {
-    await plant(30, 0, 0);
-    expect(await sweep({ count: 10, percent: 4 })).toMatchObject({
-      held: [30, 0, 0, 0, 0, 0],
-      released: [0, 0, 0, 30, 0, 0],
-    });
-  });
-
-  it("takes no weights from a message that came by another subscription than the shards'", async () => {
-    await plant(30, 0, 0);
+  it.each([
+    ['by another subscription', { subscription: 'events' }],
+    ['while the config names none', { named: false }],
+  ])('takes no weights from a message that came %s', async (_what, way) => {
+    await plant(30, 0, 2);
     const resume = { checked: 1e6, due: 0, held: false, whole: { checked: 1e6, due: 0 } };
-    await sweep({ count: 10, percent: 1 }, { resume, subscription: 'events' });
+    await sweep({ count: 10, percent: 10 }, { resume, ...way });
     expect(await orphansLeft()).toHaveLength(30);
   });
 });

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import pLimit from 'p-limit';
-import { beforeEach, expect, it, onTestFinished } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import {
   bundleState,
   claimFor,
@@ -12,7 +12,7 @@ import {
   startStubbornHnc,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { outcomes, reclaimer } from '../harness.js';
+import { MINUTE, outcomes, reclaimer } from '../harness.js';
 import { plant } from '../rules/hnc-trees.js';
 import { confined, numbered } from '../user-rules.js';
 import { tunnel } from './events.support.js';
@@ -38,7 +38,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     return { reached, open: () => void signals.emit('opened') };
   }
 
-  it('share a run and its reads, and each is told of its own claim', async () => {
+  it('share a run and its reads, and its report', async () => {
     const names = numbered('p', 64);
     await orphans(['warm', ...names]);
     const product = reclaimer(proxy, ['milo-quota']);
@@ -47,9 +47,10 @@ describeWith(['cluster'], 'events that come in a burst', () => {
 
     const reports = await Promise.all(names.map((name) => product.event(deletion(name))));
 
-    expect(reports.map(outcomes)).toEqual(names.map((name) => ({ [`httpproxy-${name}`]: 'released' })));
-    expect(reports.map(({ ok, counts }) => [ok, counts])).toEqual(names.map(() => [true, { checked: 1, released: 1 }]));
-    expect(new Set(reports.map(({ runId }) => runId)).size).toBe(2);
+    expect(reports.map((report, at) => outcomes(report)[`httpproxy-${names[at]}`])).toEqual(
+      names.map(() => 'released'),
+    );
+    expect([...new Set(reports)].map(({ counts }) => counts.released)).toEqual([1, 63]);
     expect(proxy.requests.length / names.length).toBeLessThanOrEqual(2.5);
   });
 
@@ -63,7 +64,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
       product.event(gkeLogEntry({ resource: 'pods', namespace, name })),
     );
 
-    expect(reports.map(({ counts }) => counts)).toEqual(names.map(() => ({ checked: 1, released: 1 })));
+    expect([...new Set(reports)].reduce((sum, { counts }) => sum + counts.released!, 0)).toBe(200);
     expect(product.journal().length).toBeLessThanOrEqual(50);
     expect((await cluster.get(bundle))!.status.podStatuses).toHaveLength(300);
   });
@@ -88,47 +89,70 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     await orphans(['a', 'b']);
     const product = reclaimer(proxy, ['milo-quota']);
     const reports = await Promise.all([...'abb'].map((name) => product.event(deletion(name))));
-    expect(reports.map(({ ok, counts }) => [ok, counts.released])).toEqual([
-      [true, 1],
-      [true, 1],
-      [true, undefined],
-    ]);
+    expect([...new Set(reports)].map(({ counts }) => counts.released)).toEqual([1, 1]);
     expect(product.journal()).toHaveLength(2);
   });
 
-  it('are weighed by the brake one by one', async () => {
-    const [named, unnamed] = [numbered('named', 8), numbered('unnamed', 12)];
-    await orphans([...named, ...unnamed]);
+  it('are weighed by the brake together', async () => {
+    const names = numbered('p', 8);
+    await orphans(names);
     const product = reclaimer(proxy, [confined({ preset: 'milo-quota', brake: { count: 3 } }, namespace)]);
-
-    const reports = await Promise.all([...named, undefined].map((name) => product.event(deletion(name))));
-
-    expect(reports.map(({ counts }) => counts)).toEqual([
-      ...named.map(() => ({ checked: 1, released: 1 })),
-      { checked: 12, held: 12 },
+    const reports = await Promise.all(names.map((name) => product.event(deletion(name))));
+    expect([...new Set(reports)].map(({ counts }) => counts)).toEqual([
+      { checked: 1, released: 1 },
+      { checked: 7, held: 7 },
     ]);
   });
 
-  it("are not failed by one another's errors", async () => {
-    await orphans([...'abcd']);
-    proxy.intercept(
-      ({ query }) => query.fieldSelector?.endsWith('name=c') ?? false,
-      (_request, { reply }) => reply(403, {}),
-    );
-    proxy.intercept(
-      ({ method, path }) => method === 'DELETE' && path.endsWith('httpproxy-d'),
-      (_request, { reply }) => reply(403, {}),
-    );
-    const product = reclaimer(proxy, ['milo-quota']);
+  describe('on a warm instance', () => {
+    const claimReads = () =>
+      proxy.requests.filter(
+        ({ method, path, query }) => method === 'GET' && path.endsWith('/resourceclaims') && !query.watch,
+      );
+    async function warm() {
+      const product = reclaimer(proxy, ['milo-quota']);
+      onTestFinished(() => product.runtime.close());
+      await product.event(deletion('first'));
+      expect(claimReads().map(({ query }) => query.fieldSelector)).toEqual([expect.stringContaining('name=first')]);
+      await Promise.all(numbered('none', 20).map((name) => product.event(deletion(name))));
+      proxy.requests.length = 0;
+      return product;
+    }
 
-    const reports = await Promise.all([...'abcd'].map((name) => product.event(deletion(name))));
+    it('neither list nor search the claims, also those made while the instance slept', async () => {
+      await orphans(['a']);
+      const product = await warm();
+      expect((await product.event(deletion('a'))).counts).toEqual({ checked: 1, released: 1 });
 
-    expect(reports.map((report) => [report.ok, report.errors.length, outcomes(report)])).toEqual([
-      [true, 0, { 'httpproxy-a': 'released' }],
-      [true, 0, { 'httpproxy-b': 'released' }],
-      [false, 1, {}],
-      [false, 0, { 'httpproxy-d': 'failed' }],
-    ]);
+      proxy.silenceWatches();
+      await orphans(['b']);
+      product.skew(MINUTE);
+      expect((await product.event(deletion('b'))).counts).toEqual({ checked: 1, released: 1 });
+      expect(claimReads()).toEqual([]);
+    });
+
+    it('spare a claim that has changed since the index saw it, and one whose owner is back', async () => {
+      const [marked] = await orphans(['marked', 'back']);
+      const product = await warm();
+      proxy.silenceWatches();
+      await cluster.patch(marked, { metadata: { annotations: { 'kube-reclaim/keep': 'true' } } });
+      await cluster.create(httpProxy(namespace, 'back'));
+      const reports = await Promise.all(['marked', 'back'].map((name) => product.event(deletion(name))));
+      expect(Object.assign({}, ...reports.map(outcomes))).toEqual({
+        'httpproxy-marked': 'kept',
+        'httpproxy-back': 'kept',
+      });
+    });
+
+    it('search as before if the claims may not be watched', async () => {
+      proxy.intercept(
+        ({ query }) => query.watch === 'true',
+        (_request, { reply }) => reply(403, {}),
+      );
+      const product = await warm();
+      await orphans(['a']);
+      expect((await product.event(deletion('a'))).counts).toEqual({ checked: 1, released: 1 });
+    });
   });
 
   it("don't wait for a run of another rule", async () => {

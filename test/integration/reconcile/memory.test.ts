@@ -3,7 +3,7 @@ import { configMap, httpProxy, reclaim, startProxy, writeTemp } from '../../sand
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor, isWrite, reclaimer } from '../harness.js';
 import { deadClaim, entries, finalizers } from '../scenes.js';
-import { lease, numbered, onDefaults, roster } from '../user-rules.js';
+import { lease, namespaceNamed, numbered, onDefaults, roster } from '../user-rules.js';
 import { byName, codes, leftAlone } from './unattended.js';
 
 const PROXIES = { group: 'networking.datumapis.com', version: 'v1alpha', resource: 'httpproxies' };
@@ -54,6 +54,21 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       await world.sweep();
       world.pass(60);
       await world.deleteOwners('a');
+      expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
+    });
+
+    it('so does an event that comes during a pause', async () => {
+      const world = await inUse(['a', 'b']);
+      const pause = (reason: string | null) =>
+        cluster.patch(namespaceNamed(world.namespace), {
+          metadata: { annotations: { 'kube-reclaim/paused': reason } },
+        });
+      await world.deleteOwners('a');
+      await world.sweep();
+      world.pass(60);
+      await pause('a drill');
+      expect(codes(await world.event('a'))).toEqual({ a: 'paused' });
+      await pause(null);
       expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
     });
 

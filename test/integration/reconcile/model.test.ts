@@ -32,7 +32,7 @@ describeWith(['cluster'], 'random histories, with wrong rules, a wrong clock, an
         performed += count;
       });
       // The time limit ends the shrinking, which then reports the shortest history so far.
-      const limits = { interruptAfterTimeLimit: 4 * MINUTE, markInterruptAsFailure: true };
+      const limits = { interruptAfterTimeLimit: 4 * MINUTE, markInterruptAsFailure: true, endOnFailure: !isLong };
       const result = await fc.check(property, { seed, numRuns: 1, unbiased: true, ...limits });
       if (result.failed) {
         const message = `Repeat this with RECLAIM_MODEL_SEED=${seed}\n${fc.defaultReportMessage(result)}`;
@@ -49,6 +49,7 @@ describeWith(['cluster'], 'random histories, with wrong rules, a wrong clock, an
           ['released', 'waiting', 'kept'].map((outcome) => `${rule} ${outcome}`),
         ),
         ...WRONG_RULES.map(({ name }) => `${name} held`),
+        ...['released', 'waiting', 'held'].map((outcome) => `seats ${outcome}`),
         'merged event that released',
         'milo-quota restored',
         'hnc-quota corrected',

@@ -248,11 +248,13 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
       (_request, { reply }) =>
         reply(code, body);
 
-    it('an identity that may not read it is warned, once', async () => {
+    it('an identity that may not read it writes nothing, even with force', async () => {
       await claims.arrange(cluster, namespace, ['a', 'b']);
       proxy.intercept(readsNamespaces, answer(403, status(403, 'Forbidden')));
-      const warnings = [{ message: expect.stringMatching(/pause/) }];
-      expect(await product(claims.rule).sweep()).toMatchObject({ ok: true, counts: { released: 2 }, warnings });
+      const report = await product(claims.rule).sweep({}, { force: true });
+      expect(report).toMatchObject({ ok: false, counts: { unknown: 2 } });
+      expect(report.findings[0].reason).toMatch(/paused/);
+      expect(proxy.requests.filter(isWrite)).toEqual([]);
     });
 
     it('an identity that may get Namespaces and not list them still sees every pause', async () => {
@@ -261,15 +263,6 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
       await pause(names[7]);
       proxy.intercept(({ path }) => path === '/api/v1/namespaces', answer(403, status(403, 'Forbidden')));
       expect((await product(claims.rule).sweep()).counts).toEqual({ checked: 30, released: 29, waiting: 1 });
-    });
-
-    it('an identity that may read only its own Namespace still sees that pause', async () => {
-      await Promise.all([claims.arrange(cluster, namespace), pause(namespace)]);
-      proxy.intercept(
-        (it) => readsNamespaces(it) && !it.path.endsWith(namespace),
-        answer(403, status(403, 'Forbidden')),
-      );
-      expect((await product(claims.rule).sweep()).findings).toMatchObject([{ outcome: 'waiting' }]);
     });
 
     it('one that does not exist is not paused', async () => {
@@ -307,7 +300,7 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
   ])('a warm event costs %i requests %s, also in another namespace', async (requests, _when, later) => {
     const other = `${namespace}-other`;
     await cluster.createAll([namespaceNamed(other), deadClaim(namespace, 'dead'), deadClaim(other, 'dead')]);
-    const warm = product(claims.rule, { version: 2 });
+    const warm = product(claims.rule);
     let now = Date.now();
     warm.runtime.clock.now = () => now;
     await warm.event(gkeLogEntry({ namespace, name: 'dead' }));
@@ -354,7 +347,7 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
     });
 
     it('pause works where the config allows only dry runs', async () => {
-      const dry = { version: 2, mode: 'dry-run', clusters: [cluster.config({ mode: 'dry-run' })] };
+      const dry = { mode: 'dry-run', clusters: [cluster.config({ mode: 'dry-run' })] };
       const flags = configFlags(cluster, ['milo-quota'], dry);
       expect((await call('pause', '-n', namespace, '--reason', 'a drill', ...flags)).code).toBe(0);
       expect(await annotationsOf(namespace)).toEqual({ [PAUSED]: 'a drill' });
@@ -384,7 +377,7 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
       const identity = { config: () => cluster.config({ tokenFile: cluster.user('stranger').tokenFile }) };
       const { stdout } = await call('doctor', '-o', 'json', ...configFlags(identity, ['milo-quota']));
       const complaints = JSON.parse(stdout).checks.filter((check: any) => check.status !== 'pass');
-      expect(JSON.stringify(complaints)).toMatch(/pause/);
+      expect(JSON.stringify(complaints)).toMatch(/namespaces/);
     });
   });
 });

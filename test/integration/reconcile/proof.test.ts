@@ -25,6 +25,7 @@ import {
   mapped,
   namespaceNamed,
   numbered,
+  onDefaults,
   referenceTo,
   roster,
   withOwner,
@@ -40,8 +41,15 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
     namespace = await cluster.namespace();
   });
 
-  const product = (rule: object, version = 2) => impatient(proxy, [confined(rule, namespace)], { version });
-  const sweep = (rule: object, version?: number) => product(rule, version).sweep({ namespace });
+  /** Without the scenes' `trusted`, and without rule 18, which would hold the same records for a reason of its own. */
+  function untrusting(rules: any[], overrides?: object) {
+    const own = rules.map(({ trusted, ...rule }) => confined(rule, namespace));
+    const product = impatient(proxy, own, overrides);
+    for (const { config } of product.runtime.rules) Object.assign(config, { mustBeSeenLive: false, remembers: false });
+    return product;
+  }
+  const product = (rule: object) => untrusting([rule]);
+  const sweep = (rule: object) => product(rule).sweep({ namespace });
   const listsEverywhere =
     ({ holders }: Scene): Match =>
     ({ path }) =>
@@ -69,7 +77,7 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
       const wrong = withOwner(scene, mistake);
       beforeEach(async () => void (await scene.arrange(cluster, namespace)));
 
-      it('is held under version 2, and told how to go on', async () => {
+      it('is held, and told how to go on', async () => {
         const mistaken = product(wrong);
         for (const apply of [false, true]) {
           const report = await mistaken.sweep({}, { apply });
@@ -79,16 +87,11 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
         expect(proxy.requests.filter(isWrite)).toEqual([]);
         expect(mistaken.journal()).toEqual([]);
       });
-
-      it('is warned of under version 1', async () => {
-        const { name: rule } = scene.rule as { name: string };
-        expect(await sweep(wrong, 1)).toMatchObject({ ok: true, counts: { released: 2 }, warnings: [{ rule }] });
-      });
     });
 
-    it.each([1, 2])('is proven by one live owner, with no warning (version %i)', async (version) => {
+    it('is proven by one live owner, with no warning', async () => {
       await scene.arrange(cluster, namespace);
-      const report = await sweep(scene.rule, version);
+      const report = await sweep(scene.rule);
       expect(report.counts).toEqual({ checked: 2, live: 1, released: 1 });
       expect(report.warnings).toBeUndefined();
     });
@@ -113,7 +116,7 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
       await orchard.create(namespaceNamed(namespace));
       await Promise.all([scene.arrange(cluster, namespace), allGone(scene, orchard)]);
       const clusters = [proxy.config({ projects: 'milo' })];
-      const fleet = impatient(proxy, [confined(scene.rule, namespace)], { version: 2, clusters });
+      const fleet = untrusting([scene.rule], { clusters });
       expect((await fleet.sweep({ cluster: 'lab' })).counts.released).toBe(1);
       expect((await fleet.sweep({ cluster: 'lab/orchard' })).counts).toEqual({ checked: 2, held: 2 });
     });
@@ -133,12 +136,11 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
       expect((await sweep(scene.rule)).ok).toBe(false);
       expect(fault.hits).toBeGreaterThan(0);
       expect(proxy.requests.filter(isWrite)).toEqual([]);
-      expect(await sweep(scene.rule, 1)).toMatchObject({ ok: true, counts: { released: 2 } });
     });
 
     it('needs no proof with trusted: true', async () => {
       await allGone(scene);
-      const report = await sweep({ ...scene.rule, trusted: true });
+      const report = await impatient(proxy, [confined(scene.rule, namespace)]).sweep({ namespace });
       expect(report.counts).toEqual({ checked: 2, released: 2 });
       expect(report.warnings).toBeUndefined();
     });
@@ -209,8 +211,8 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
 
   it('one rule proves nothing for another', async () => {
     await Promise.all([leases.arrange(cluster, namespace), cluster.create(roster(namespace, 'roster', ['dead']))]);
-    const rules = [leases.rule, entries.rule].map((rule) => confined(rule, namespace));
-    expect(outcomes(await impatient(proxy, rules, { version: 2 }).sweep())).toEqual({
+    const rules = [leases.rule, entries.rule];
+    expect(outcomes(await untrusting(rules).sweep())).toEqual({
       dead: 'released',
       roster: 'held',
     });
@@ -219,8 +221,8 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
   it('the object that a releaseFirst finalizer holds is its own proof', async () => {
     await cluster.create(roster(namespace, 'roster', ['leaving']));
     await cluster.delete(await cluster.create(departures.pod(namespace, 'leaving')));
-    const rules = [departures.ledger, departures.finalizer].map((rule) => confined(rule, namespace));
-    const report = await impatient(proxy, rules, { version: 2 }).sweep();
+    const rules = [departures.ledger, departures.finalizer];
+    const report = await untrusting(rules).sweep();
     expect(report.counts).toEqual({ checked: 2, released: 2 });
   });
 
@@ -263,7 +265,7 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
     it('needs proof only for a mapping that the user has overridden', async () => {
       await arrange();
       const counts = async (fields: object) => {
-        const later = impatient(proxy, [{ preset, ...fields }], { version: 2 });
+        const later = impatient(proxy, [{ preset, ...fields }]);
         later.advance(11 * MINUTE);
         return (await later.sweep({ namespace })).counts;
       };
@@ -280,11 +282,10 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
   });
 
   describe('with 20 seats of live Deployments', () => {
-    const seats = (owner: object) => confined({ ...leases.rule, owner }, namespace);
+    const seats = (owner: object) => confined({ ...onDefaults(leases.rule), owner }, namespace);
     const right = { group: 'apps', kind: 'Deployment', name: { cel: 'self.spec.owner' } };
     const wrong = { ...right, name: { cel: 'self.metadata.name' } };
-    const call = (command: string[], owner: object) =>
-      reclaim([...command, ...configFlags(cluster, [seats(owner)], { version: 2 })]);
+    const call = (command: string[], owner: object) => reclaim([...command, ...configFlags(cluster, [seats(owner)])]);
     beforeEach(async () => {
       const names = numbered('app', 20);
       await cluster.createAll(
@@ -324,14 +325,12 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
       ['example.com/claenup', finalizers, { finalizer: 'example.com/claenup' }],
     ];
 
-    it.each(typos)('warns that none has %s, in both versions', async (typo, scene, fields) => {
+    it.each(typos)('warns that none has %s', async (typo, scene, fields) => {
       const rule = { ...scene.rule, ...fields };
       expect((await sweep(rule)).warnings).toBeUndefined();
       await scene.arrange(cluster, namespace);
-      for (const version of [1, 2]) {
-        const warnings = [{ message: expect.stringContaining(typo) }];
-        expect(await sweep(rule, version)).toMatchObject({ ok: true, counts: { checked: 0 }, warnings });
-      }
+      const warnings = [{ message: expect.stringContaining(typo) }];
+      expect(await sweep(rule)).toMatchObject({ ok: true, counts: { checked: 0 }, warnings });
     });
 
     it("says nothing for a preset, or for an event that is about none of a rule's records", async () => {

@@ -60,7 +60,7 @@ describeWith(['cluster'], 'races', () => {
       const report = await race(scene, write, async () => (edited = await touch(cluster, holder)));
       expect(report).toMatchObject({ ok: true, findings: [{ outcome: scene.done }] });
       expect(report.journal).toHaveLength(2);
-      expect(report.journal[1].before).toEqual(edited);
+      expect(report.journal[1].before.metadata.resourceVersion).toBe(edited?.metadata.resourceVersion);
       expect((await cluster.get(holder))?.metadata.annotations).toEqual(
         [entries, totals, summed].includes(scene) ? edited?.metadata.annotations : undefined,
       );

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { defineConfig } from '../../../shared/config/load.js';
-import { runLogged } from '../../../shared/queue/run.js';
+import { runFor } from '../../../shared/queue/run.js';
 import { freePort, httpProxy, startProxy, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, outcomes } from '../harness.js';
@@ -27,7 +27,7 @@ describeWith(['cluster'], 'what is written', () => {
       signal: new AbortController().signal,
     };
     const options = { apply: true, force: true, all: true, explain: true };
-    return { ...(await runLogged(invocation, 'admin', [{ namespace }], options)), logs };
+    return { ...(await runFor(invocation, 'admin', [{ namespace }], options)).report, logs };
   }
 
   describe('rule 8: every write is conditional', () => {
@@ -46,13 +46,14 @@ describeWith(['cluster'], 'what is written', () => {
   });
 
   describe('rule 9: journal first', () => {
-    it.each(scenes)('a rule of type $type has stored the whole holder when its write arrives', async (scene) => {
+    it.each(scenes)('a rule of type $type has stored its record when its write arrives', async (scene) => {
       const before = await cluster.get(await scene.arrange(cluster, namespace));
       const product = impatient(proxy, [scene.rule]);
       let stored: unknown;
       proxy.intercept(writes(scene.holders.plural), () => (stored = product.journal()));
       await product.sweep({ namespace });
-      expect(stored).toEqual([expect.objectContaining({ before })]);
+      const { uid, resourceVersion } = before!.metadata;
+      expect(stored).toMatchObject([{ before: scene === claims ? before : { metadata: { uid, resourceVersion } } }]);
     });
 
     it.each(scenes)('a rule of type $type writes nothing when the journal fails', async (scene) => {
@@ -181,13 +182,13 @@ describeWith(['cluster'], 'what is written', () => {
     const secret = 'Hunter2!';
     const annotations = { 'example.com/password': secret };
 
-    it.each(scenes)('only the journal holds the body of a $type holder', async (scene) => {
+    it.each(scenes)('the body of a $type holder is at most in the journal, if an undo needs it', async (scene) => {
       await cluster.patch(await scene.arrange(cluster, namespace), { metadata: { annotations } });
       const product = impatient(proxy, [scene.rule]);
       const told = await invoke(product);
       expect(told.counts).toHaveProperty(scene.done);
       expect(JSON.stringify([told, await cluster.list('v1', 'Event', namespace)])).not.toContain(secret);
-      expect(JSON.stringify(product.journal())).toContain(secret);
+      expect(JSON.stringify(product.journal()).includes(secret)).toBe(scene === claims);
     });
 
     it.each([

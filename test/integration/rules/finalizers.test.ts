@@ -117,7 +117,9 @@ describeWith(['cluster'], 'finalizers', () => {
       expect(report).toMatchObject({ ok: true, counts: { checked: 3, released: 3 } });
       expect(await state()).toEqual(DONE);
       expect(await cluster.exists(claim)).toBe(false);
-      const writes = proxy.requests.filter(isWrite).map(({ path }) => path.split('/').at(-2));
+      const writes = proxy.requests
+        .filter((request) => isWrite(request) && request.path.includes(`/${namespace}/`))
+        .map(({ path }) => path.split('/').at(-2));
       expect(writes.slice(0, 2).sort()).toEqual(['configmaps', 'resourceclaims']);
       expect(writes[2]).toBe('pods');
     });

@@ -31,7 +31,19 @@ export interface ModelRecord {
   uid?: string;
   keep?: boolean;
   podTerminating?: boolean;
+  /** A SeatLease for a ConfigMap, whose rule waits and remembers. */
+  seat?: Seat;
 }
+
+/** What the product has had the chance to learn of a seat. Times are in minutes. */
+export interface Seat {
+  /** A run that may write saw its owner, or an event named that owner's deletion. */
+  vouched?: boolean;
+  /** When such a run first saw the owner missing, or last heard that it was deleted. */
+  missingSince?: number;
+}
+
+export const WAIT_MINUTES = 10;
 
 export interface Member {
   parent?: string;
@@ -48,18 +60,28 @@ export class Oracle {
   records: ModelRecord[] = [];
   members = new Map<string, Member>();
   paused = new Set<string>();
-  /** Every grace has run out, on the server's clock. What the product's own clock says is of no account. */
-  aged = false;
+  /** On the server's clock. What the product's own clock says is of no account. */
+  minutes = 0;
 
-  isDue({ owner: place, uid, keep, podTerminating }: ModelRecord): boolean {
+  isDue({ owner: place, uid, keep, podTerminating, seat }: ModelRecord): boolean {
     if (keep || this.isPaused(place.namespace)) return false;
     if (place.kind === 'Pod') return place.terminating && !place.held && !place.keep;
     const owner = this.owners.get(keyOf(place));
+    if (seat) return !owner && this.minutes - (seat.missingSince ?? Infinity) >= WAIT_MINUTES;
     if (place.kind === 'ConfigMap') return !owner;
     if (place.kind === 'PieProbe') return !owner && podTerminating === true;
-    if (!owner) return uid !== undefined || this.aged;
+    if (!owner) return uid !== undefined || this.minutes >= 5;
     const isSuperseded = uid !== undefined && uid !== owner.uid && this.records.some(({ uid }) => uid === owner.uid);
     return isSuperseded && !owner.terminating;
+  }
+
+  /** A run that may write is about to look at this record. `event` says how it was pointed there. */
+  look({ owner: place, seat }: ModelRecord, event?: 'by name' | 'by kind'): void {
+    if (!seat || place.kind === 'Pod') return;
+    if (this.owners.has(keyOf(place))) Object.assign(seat, { vouched: true, missingSince: undefined });
+    else if (!this.isPaused(place.namespace) && (seat.vouched ||= event === 'by name'))
+      seat.missingSince = event ? this.minutes : (seat.missingSince ?? this.minutes);
+    else if (event) seat.missingSince = undefined;
   }
 
   isPaused(namespace: string): boolean {

@@ -20,12 +20,14 @@ export async function play(
 ): Promise<number> {
   const world = new World(cluster);
   const { oracle, undelivered } = world;
-  const product = reclaimer(proxy, [...RIGHT_RULES, ...WRONG_RULES], { version: 2 });
+  const product = reclaimer(proxy, [...RIGHT_RULES, ...WRONG_RULES]);
   // No controller is here to revert a total, so there is nothing to wait for.
   product.runtime.clock.sleep = async () => undefined;
 
   const runs = new Set<string>();
   const count = (what: string) => void (seen[what] = (seen[what] ?? 0) + 1);
+
+  const lookAtAll = () => oracle.records.forEach((record) => oracle.look(record));
 
   function note(report: Report, mayRestore = false): Report {
     for (const { rule, outcome } of report.findings) count(`${rule} ${outcome}`);
@@ -36,18 +38,17 @@ export async function play(
     const forbidden = (rule: string) => [
       'failed',
       ...(mayRestore ? [] : ['restored']),
-      ...(WRONG_RULES.some(({ name }) => name === rule) ? ['planned', 'released'] : ['held']),
+      ...(WRONG_RULES.some(({ name }) => name === rule) ? ['planned', 'released'] : rule === 'seats' ? [] : ['held']),
     ];
     expect(report.findings.filter(({ rule, outcome }) => forbidden(rule).includes(outcome))).toEqual([]);
     return report;
   }
 
-  /** However events are merged, each is answered after its own work, and told of no other's claims. */
+  /** However events are merged, each is answered after its own work. */
   async function deliverOne(happening: Happening, form: string): Promise<void> {
     const own = oracle.records.filter((record) => concerns(happening, record));
-    const { findings } = note(await product.event(messageOf(happening, form)));
-    const claims = findings.filter(({ rule }) => rule === 'milo-quota').map(({ holder }) => holder.name);
-    expect(own.map(({ id }) => id)).toEqual(expect.arrayContaining(claims));
+    for (const record of own) oracle.look(record, happening.name ? 'by name' : 'by kind');
+    note(await product.event(messageOf(happening, form)));
     const due = own.filter((record) => oracle.isDue(record));
     const ids = due.length ? (await world.observe()).ids : undefined;
     expect(due.filter(({ id }) => ids?.has(id))).toEqual([]);
@@ -72,11 +73,17 @@ export async function play(
       ({ method, path }) => method === 'DELETE' && claims.some(({ id }) => path.endsWith(`/${id}`)),
       () => (returned ??= world.create(place, { unrecorded: true })),
     );
+    lookAtAll();
     const { findings } = note(await product.sweep().finally(race.remove), true);
     // A claim that was put back knows its owner by name only.
     const restored = findings.filter(({ outcome }) => outcome === 'restored').map(({ holder }) => holder.name);
     for (const claim of claims) if (restored.includes(claim.id)) claim.uid = undefined;
     return EVERYTHING;
+  }
+
+  function wait(minutes: number): void {
+    product.advance(minutes * MINUTE);
+    oracle.minutes += minutes;
   }
 
   async function setPaused(namespace: string, paused: boolean): Promise<Duty> {
@@ -147,7 +154,13 @@ export async function play(
         const place = choose(places.filter((it) => !oracle.owners.has(keyOf(it))));
         return place && returnDuringSweep(place);
       }
+      case 'seat':
+        return world.seat(step.namespace, step.name).then(() => NOTHING);
+      case 'wait':
+        wait(step.minutes);
+        return NOTHING;
       case 'sweep':
+        if (step.apply) lookAtAll();
         note(await product.sweep({}, { apply: step.apply }));
         return step.apply ? EVERYTHING : NOTHING;
     }
@@ -169,8 +182,10 @@ export async function play(
     }
 
     for (const namespace of oracle.paused) await setPaused(namespace, false);
-    product.advance(10 * MINUTE);
-    oracle.aged = true;
+    lookAtAll();
+    note(await product.sweep());
+    await check(world, EVERYTHING, product.journal, 'After the last sweep but one');
+    wait(11);
     const { ok, counts } = note(await product.sweep());
     await check(world, EVERYTHING, product.journal, 'After the final sweep');
     const isKnown = [...oracle.members.keys()].every((namespace) => oracle.trueTotal(namespace) !== undefined);

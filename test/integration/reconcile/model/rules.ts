@@ -1,10 +1,21 @@
 import { departures } from '../../user-rules.js';
 
+/** A user's own rule, with the default wait and the memory. The brake is out of the way, as whole kinds are deleted. */
+const SEATS = {
+  name: 'seats',
+  type: 'claim',
+  holder: { group: 'example.com', kind: 'SeatLease' },
+  owner: { kind: 'ConfigMap', name: { cel: 'self.spec.owner' } },
+  grace: { byName: '0s' },
+  brake: { count: 1000 },
+};
+
 export const RIGHT_RULES = [
   { preset: 'milo-quota' },
   { preset: 'resource-bundle-state' },
   { preset: 'hnc-quota' },
   { preset: 'pie-probes', stuckFor: '0s' },
+  SEATS,
   departures.finalizer,
 ];
 

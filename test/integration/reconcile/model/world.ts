@@ -13,7 +13,7 @@ import {
   pod,
   QUOTA_API,
 } from '../../../sandbox/index.js';
-import { departures, namespaceNamed } from '../../user-rules.js';
+import { departures, lease, namespaceNamed } from '../../user-rules.js';
 import { HOMES, NAMESPACES } from './operations.js';
 import { keyOf, type ModelRecord, Oracle, type Owner, type Place, type Worker } from './oracle.js';
 
@@ -71,7 +71,7 @@ export class World {
     const { cluster } = this;
     const types = [
       ...Object.values(KINDS).map(({ make }) => make('', '')),
-      ...[pod('', ''), bundleState('', ''), hierarchy(''), hrq('', '', {}), memberQuota('', {})],
+      ...[pod('', ''), lease('', '', ''), bundleState('', ''), hierarchy(''), hrq('', '', {}), memberQuota('', {})],
       { apiVersion: QUOTA_API, kind: 'ResourceClaim' },
     ];
     const left = (await Promise.all(types.map(({ apiVersion, kind }) => cluster.list(apiVersion, kind)))).flat();
@@ -110,7 +110,8 @@ export class World {
       const probing = { ...metadata, labels: { 'pie-probe': name }, finalizers: [HOLD, PIE] };
       await this.cluster.create(pod(namespace, id, { metadata: probing }));
     }
-    if (kind === 'ConfigMap') await this.enter('configMapStatuses', stored, id);
+    if (kind === 'ConfigMap')
+      await Promise.all([this.enter('configMapStatuses', stored, id), this.seat(namespace, name)]);
     this.oracle.records.push({ id, owner: { kind, namespace, name }, uid, keep: keep && kind !== 'ConfigMap' });
   }
 
@@ -139,6 +140,13 @@ export class World {
     const id = this.nextId();
     await this.cluster.create(claimFor(httpProxy(namespace, name), { metadata: { name: id } }));
     this.oracle.records.push({ id, owner: { kind: 'HTTPProxy', namespace, name } });
+  }
+
+  /** Its ConfigMap may be there, or be yet to come, or never come. */
+  async seat(namespace: string, name: string): Promise<void> {
+    const id = this.nextId();
+    await this.cluster.create(lease(namespace, id, name));
+    this.oracle.records.push({ id, owner: { kind: 'ConfigMap', namespace, name }, seat: {} });
   }
 
   async deletePod(record: ModelRecord): Promise<void> {
@@ -200,7 +208,8 @@ export class World {
 
   /** What the server holds now. `damage` is whatever changed beside the records. */
   async observe(): Promise<{ ids: Set<string>; totals: Map<string, number>; damage: string[] }> {
-    const [claims, bundles, pods, quotas] = await Promise.all([
+    const [seats, claims, bundles, pods, quotas] = await Promise.all([
+      this.cluster.list('example.com/v1', 'SeatLease'),
       this.cluster.list(QUOTA_API, 'ResourceClaim'),
       this.cluster.list(BUNDLE_API, 'ResourceBundleState'),
       this.cluster.list('v1', 'Pod'),
@@ -210,7 +219,7 @@ export class World {
       .flatMap(({ status }) => [status.configMapStatuses, status.podStatuses])
       .map((ledger) => ledger.map(({ metadata }: KubeObject) => metadata.labels.id));
     const carrying = (finalizer: string) => pods.filter(({ metadata }) => metadata.finalizers?.includes(finalizer));
-    const holders = [...claims, ...carrying(PIE), ...carrying(FORGET)];
+    const holders = [...seats, ...claims, ...carrying(PIE), ...carrying(FORGET)];
     const isProbe = ({ metadata }: KubeObject) => metadata.labels?.['pie-probe'] !== undefined;
     const intactPods = carrying(HOLD).filter(isProbe);
     this.mostPods = Math.max(this.mostPods, pods.filter(isProbe).length);

@@ -1,15 +1,15 @@
-import type { Standing } from '../../rules/owners.js';
-import type { Scope } from '../scope.js';
-import { matcher } from '../selector.js';
+import type { Standing } from '../rules/owners.js';
+import type { Scope } from './scope.js';
+import { matcher } from './selector.js';
 
 /** What a run's events say of a record's owners. */
 export interface Heard {
   /** One names this very owner's deletion, which shows that it existed. */
-  named(standing: Standing): boolean;
+  readonly named: (standing: Standing) => boolean;
   /** One is news, and no recheck, that this owner was deleted: by name, or with its kind or its namespace. */
-  justDeleted(standing: Standing): boolean;
+  readonly justDeleted: (standing: Standing) => boolean;
   /** One is news that an object of a `usedBy` kind was deleted. Whether it used this record can't be read any more. */
-  perhapsLostUser(standing: Standing): boolean;
+  readonly perhapsLostUser: (standing: Standing) => boolean;
 }
 
 export function heardIn({ hints = [], isRecheck, exclusive }: Scope): Heard {
