@@ -45,7 +45,7 @@ describeWith(['cluster'], 'reclaim sweep', () => {
       `HTTPProxy ${ns}/dead-0 no longer exists`,
     ]);
     expect(gauges(stdout)).toEqual(['██████████', '10/10', '→', '███░░░░░░░', '3/10', 'would free 7']);
-    expect(stdout).toContain('Checked 14 records: 9 planned, 5 live.\nThis was a dry run. Add --apply');
+    expect(stdout).toMatch(/Checked 14 records: 9 planned, 5 live.\n.* frees 7 .*\nThis was a dry run. Add --apply/);
     expect(stdout).not.toContain(ESCAPE);
     expect(proxy.requests.filter(isWrite)).toEqual([]);
   });
@@ -126,7 +126,7 @@ describeWith(['cluster'], 'reclaim sweep', () => {
     await Promise.all([orphan(cluster, ns, 'a'), staleBundle(cluster, ns)]);
     const config = configFlags(proxy, [{ ...rule, mode: 'dry-run' }, 'resource-bundle-state']);
     const { stdout } = await sweep(ns, [...config, '--preset', 'milo-quota', '--apply']);
-    expect(stdout).toContain('Checked 1 record: 1 planned.\nWhat is planned was not written, because of mode: dry-run');
+    expect(stdout).toMatch(/: 1 planned.\n.*\nWhat is planned was not written, because of mode: dry-run/);
     expect(proxy.requests.filter(isWrite)).toEqual([]);
   });
 

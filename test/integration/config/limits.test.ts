@@ -29,7 +29,8 @@ const valuesIn = (value: unknown): number =>
         Object.values(value).reduce<number>((sum, part) => sum + valuesIn(part), 0),
       )
     : 1;
-const when = (source: string) => JSON.stringify({ rules: [{ preset: 'milo-quota', when: source }] });
+const when = (source: string) =>
+  JSON.stringify({ rules: [{ name: 'a', type: 'claim', holder: { kind: 'ConfigMap' }, when: source }] });
 
 describeWith(['cluster'], 'limits, under a heap of 256 MB', () => {
   const cluster = useCluster();

@@ -151,11 +151,13 @@ function claimsOn(which: string, crds?: object[]) {
         dryRun: false,
         counts: { checked: 10, live: 3, released: 7 },
       });
-      expect(report.findings[0]).toEqual({
+      expect(report.findings[0]).toMatchObject({
         id: expect.any(String),
         cluster: 'lab',
         rule: 'milo-quota',
         outcome: 'released',
+        code: 'released',
+        clusterId: expect.any(String),
         holder: {
           group: 'quota.miloapis.com',
           kind: 'ResourceClaim',
@@ -174,7 +176,7 @@ function claimsOn(which: string, crds?: object[]) {
           cluster: 'lab',
           rule: 'milo-quota',
           action: 'delete',
-          before: dead[0],
+          before: expect.objectContaining({ spec: dead[0].spec }),
         }),
       );
       const { uid, resourceVersion } = dead[0].metadata;

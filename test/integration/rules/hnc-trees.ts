@@ -42,7 +42,12 @@ export async function plant(
   return {
     ns,
     budget,
-    rule: (overrides = {}) => ({ preset: 'hnc-quota', namespaces: { include: [`${prefix}*`] }, ...overrides }),
+    rule: (overrides = {}) => ({
+      preset: 'hnc-quota',
+      confirmAfter: '10ms',
+      namespaces: { include: [`${prefix}*`] },
+      ...overrides,
+    }),
     used: async (name: string) => (await cluster.get(budget(name)))?.status.used,
     /** Moves a namespace, and returns the one audit entry that the move leaves. */
     async move(name: string, parent?: string) {

@@ -20,7 +20,9 @@ const cases = [
 const { signal } = new AbortController();
 
 it('each later preset has a story', () => {
-  expect(Object.keys(presetStories)).toEqual(presetNames().filter((name) => !DEFAULT_PRESETS.includes(name)));
+  // resource-quota has tests of its own, beside the real quota controller.
+  const told = [...DEFAULT_PRESETS, 'resource-quota'];
+  expect(Object.keys(presetStories)).toEqual(presetNames().filter((name) => !told.includes(name)));
 });
 
 describeWith(['cluster'], 'one change leaves a record behind', () => {
@@ -82,10 +84,10 @@ describeWith(['cluster'], 'one change leaves a record behind', () => {
 
       if (!canUndo(product.runtime.rules[0].config)) return;
       await grant({ restore: true, users: ['user-0'] });
-      const { code, stderr } = await reclaim(['restore', product.config.journal.file, '--apply'], {
+      const { code, stdout, stderr } = await reclaim(['restore', product.config.journal.file, '--apply'], {
         env: { KUBECONFIG: cluster.user('user-0').kubeconfig },
       });
-      expect(code, stderr).toBe(0);
+      expect(code, stdout + stderr).toBe(0);
       expect(await stateOf(plot)).toEqual(before);
     });
 

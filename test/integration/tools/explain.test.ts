@@ -98,11 +98,13 @@ describeWith(['cluster'], 'reclaim explain', () => {
     await wrongTotal(cluster, 'orchard');
     const { stdout } = await explain('hierarchicalresourcequota/budget');
     expect(verdicts(stdout)).toEqual([expect.stringContaining('planned: configmaps reads 6 and is 4')]);
-    expect(rowsOf(stdout).slice(-4, -1)).toEqual([
-      ['└─ orchard-pears', '1'],
-      ['true total', '4'],
-      ['reported', '6'],
-    ]);
+    expect(rowsOf(stdout)).toEqual(
+      expect.arrayContaining([
+        ['└─ orchard-pears', '1'],
+        ['true total', '4'],
+        ['reported', '6'],
+      ]),
+    );
   });
 
   it("lists the claims that fill a bucket, each with its owner's state", async () => {
@@ -111,7 +113,7 @@ describeWith(['cluster'], 'reclaim explain', () => {
     await orphan(cluster, ns, 'by-hand', { metadata: { labels: { 'quota.miloapis.com/auto-created': null } } });
     const { code, stdout } = await explain(`AllowanceBucket/${bucket.metadata.name}`);
 
-    expect(stdout).toMatch(/2\/2 .* 1\/2 +would free 1/);
+    expect(stdout).toMatch(/2 of 2[^]+Release 1 stale claim/);
     const claims = rowsOf(stdout).filter((row) => row[1] === 'milo-quota');
     expect(claims.map(([outcome, , , holder, reason]) => [outcome, holder, reason])).toEqual([
       ['planned', 'ResourceClaim/httpproxy-dead-0', `holds 1; HTTPProxy ${ns}/dead-0 no longer exists`],

@@ -21,7 +21,7 @@ describe('reclaim test', () => {
     expect(stdout).toMatch(
       /FAIL SeatLease shop\/in-use \(.*shop\.yaml, line 10\)\n +expected: live\n +actual: +planned/,
     );
-    expect(stdout).toMatch(/^ +yes +.*\? +.*\n +→ planned: HTTPProxy shop\/in-use no longer exists$/m);
+    expect(stdout).toMatch(/^ +yes +.*\? +.*\n +→ planned: HTTPProxy shop\/in-use does not exist$/m);
     expect(stdout).toContain('Tested 2 holders: 1 passed, 1 failed.');
   });
 
