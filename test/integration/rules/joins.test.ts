@@ -142,6 +142,15 @@ describeWith(['cluster'], 'objects that name a holder', () => {
       expect(await standing(used)).toEqual(['dead', 'live']);
     });
 
+    it('puts a claim back with the ownerReferences that the rule ignores', async () => {
+      const metadata = referenceTo(await cluster.create(userOf(namespace, 'pool')));
+      const claim = await cluster.create(example('SeatLease', namespace, 'drawn', { metadata }));
+      proxy.intercept(writes('seatleases'), () => cluster.create(userOf(namespace, 'drawn')), { times: 1 });
+      const sweeper = product(used, {}, { ignoreOwners: ['HTTPProxy.networking.datumapis.com'] });
+      expect(outcomes(await sweeper.sweep({ name: 'drawn' }))).toEqual({ drawn: 'restored' });
+      expect((await cluster.get(claim))!.metadata).toMatchObject(metadata);
+    });
+
     it('is spared by a user that appears during confirmAfter', async () => {
       const sweeper = product(used, {}, { confirmAfter: '5s' });
       sweeper.time.meanwhile = () => cluster.create(userOf(namespace, 'dead'));

@@ -1,10 +1,12 @@
-import { expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { rbacFor } from '../../../shared/tools/rbac.js';
 import {
   batchJob,
   clusterQuota,
   deviceClaim,
   jobPod,
   type KubeObject,
+  merge,
   pod,
   reclaim,
   roleBinding,
@@ -13,11 +15,13 @@ import {
   startProxy,
   tempDir,
   volumeAttachment,
+  workloadOf,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
+import { applyRbac } from '../cli/cli-stories.js';
 import { isWrite, MINUTE } from '../harness.js';
 import { impatient, writes } from '../scenes.js';
-import { presetStories, storyCrds } from './stories.js';
+import { ownedBy, presetStories, storyCrds } from './stories.js';
 
 describeWith(['cluster'], 'the presets that must be asked for', () => {
   const cluster = useCluster({ crds: storyCrds });
@@ -83,6 +87,60 @@ describeWith(['cluster'], 'the presets that must be asked for', () => {
     expect((await cluster.get(attachment))!.metadata).toMatchObject({
       finalizers,
       deletionTimestamp: expect.any(String),
+    });
+  });
+
+  describe('with their own waits, under the rights that rbac prints', () => {
+    /** Returns a function that lets some minutes pass, sweeps, and gives the code of each finding that isn't live. */
+    async function unattended(rule: object, scope: object) {
+      const options = { users: ['reclaimer'], readOnly: false };
+      const { objects } = await rbacFor(impatient(cluster, [rule]).runtime, {}, options);
+      const revoke = await applyRbac(cluster, objects.map((object) => JSON.stringify(object)).join('\n---\n'));
+      onTestFinished(async () => void (await revoke()));
+      const limited = { config: () => cluster.config({ tokenFile: cluster.user('reclaimer').tokenFile }) };
+      const product = impatient(limited, [rule]);
+      return async (minutes: number) => {
+        product.advance(minutes * MINUTE);
+        const { findings, errors, warnings } = await product.sweep(scope);
+        expect([errors, warnings]).toEqual([[], undefined]);
+        return findings.map(({ code }) => code);
+      };
+    }
+
+    it('volume-attachments waits for the last pod, and then for ten minutes', async () => {
+      const attachment = await cluster.create(volumeAttachment('cut-off'));
+      const writer = await cluster.create(pod(await cluster.namespace(), 'db', { spec: { nodeName: 'cut-off' } }));
+      const after = await unattended({ preset: 'volume-attachments' }, { name: attachment.metadata.name });
+      expect([await after(6), await after(60)]).toEqual([[], []]);
+      await cluster.delete(writer, { gracePeriodSeconds: 0 });
+      expect([await after(0), await after(9), await after(2)].flat()).toEqual([
+        'absence-unconfirmed',
+        'absence-unconfirmed',
+        'released',
+      ]);
+    });
+
+    it("kueue-workloads leaves an old Job's Workload to the collector for ten minutes", async () => {
+      const namespace = await cluster.namespace();
+      const job = await cluster.create(batchJob(namespace, 'done'));
+      await cluster.create(merge(workloadOf(job), { metadata: ownedBy(job) }));
+      const after = await unattended({ preset: 'kueue-workloads' }, { namespace });
+      expect(await after(60)).toEqual([]);
+      await cluster.delete(job, { propagationPolicy: 'Background' });
+      expect([await after(0), await after(11)].flat()).toEqual(['absence-unconfirmed', 'released']);
+    });
+
+    it('rbac-subjects removes a deleted account, and keeps one that never was', async () => {
+      const namespace = await cluster.namespace();
+      const account = await cluster.create(serviceAccount(namespace, 'deleted'));
+      const subjects = ['deleted', 'impersonated'].map((name) => ({ kind: 'ServiceAccount', name }));
+      const binding = await cluster.create(roleBinding(namespace, 'admins', subjects));
+      const after = await unattended({ preset: 'rbac-subjects' }, { namespace });
+      expect(await after(0)).toEqual(['never-seen']);
+      await cluster.delete(account);
+      await after(1);
+      expect((await after(11)).sort()).toEqual(['never-seen', 'released']);
+      expect((await cluster.get(binding))!.subjects).toEqual(subjects.slice(1));
     });
   });
 
