@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { presetNames } from '../../shared/config/presets.js';
 import { journalAt } from '../integration/harness.js';
 import { startTarget } from '../sandbox/chats.js';
 import {
@@ -16,33 +17,41 @@ import {
   type KubeObject,
   orphan,
   ownCrds,
+  pod,
   projectRoot,
+  reclaim,
+  roleBinding,
   startChild,
+  systemCrds,
   tempDir,
   writeTemp,
 } from '../sandbox/index.js';
 import { describeWith, use, useCluster } from '../sandbox/suite.js';
-import { CHART, helm, type PodProcess, RELEASE, runAsProcess, valuesFlag } from './helm.js';
+import { CHART, helm, type PodProcess, RELEASE, runAsProcess, tokenOf, valuesFlag } from './helm.js';
 import { mustRun } from './must-run.js';
 
 const manual = readFileSync(join(projectRoot, 'docs/helm.md'), 'utf8');
 const documentedValues = parse(/```yaml\n([^]*?)```/.exec(manual)![1]!);
 const monitoring = ['ServiceMonitor', 'PrometheusRule'].map((kind) => crd({ group: 'monitoring.coreos.com', kind }));
+const needsApproval = { preset: 'rbac-subjects', confirmAfter: '0s', namespaces: { include: ['default'] } };
 const patiently = { timeout: 90_000, interval: 200 };
 
 // Each test goes on from the one before it, as one release's life does.
 describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a namespace that enforces restricted,', () => {
-  const cluster = useCluster({ crds: [...ownCrds, ...monitoring] });
+  const cluster = useCluster({ crds: [...ownCrds, ...systemCrds, ...monitoring] });
   const slack = use(() => startTarget('slack'));
   const children: Child[] = [];
-  let pod: PodProcess;
+  let running: PodProcess;
+  let live: KubeObject[];
+  let grant: KubeObject;
 
   const release = (...args: string[]) => helm(`--kubeconfig=${cluster.kubeconfig}`, ...args);
   const upgrade = (values: object) => release('upgrade', RELEASE, CHART, '--reuse-values', valuesFlag(values));
   const find = async (apiVersion: string, kind: string, name = RELEASE) =>
     (await cluster.list(apiVersion, kind, RELEASE)).find(({ metadata }) => metadata.name === name)!;
-  const metrics = async () => (await fetch(`${pod.url}/metrics`)).text();
-  const remaining = async (objects: KubeObject[]) => (await Promise.all(objects.map(cluster.exists))).filter(Boolean);
+  const metrics = async () => (await fetch(`${running.url}/metrics`)).text();
+  const remaining = async (objects: KubeObject[]) =>
+    (await Promise.all(objects.map(cluster.exists))).filter(Boolean).length;
 
   async function may(verb: string, group: string, resource: string): Promise<boolean> {
     const { body } = await cluster.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
@@ -60,12 +69,12 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
       metadata: { ...metadata, namespace: RELEASE, generateName: `${RELEASE}-` },
       spec,
     });
-    pod = await runAsProcess(cluster, admitted.spec);
-    children.push(pod.child);
+    running = await runAsProcess(cluster, admitted.spec);
+    children.push(running.child);
   }
   async function stopPod(): Promise<void> {
-    pod.child.kill('SIGTERM');
-    expect(await pod.child.done).toMatchObject({ code: 0 });
+    running.child.kill('SIGTERM');
+    expect(await running.child.done).toMatchObject({ code: 0 });
   }
 
   beforeAll(async () => {
@@ -82,6 +91,10 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
   });
   afterAll(() => Promise.all(children.map((child) => child.stop())));
 
+  it('has a namespace that refuses an ordinary Pod', async () => {
+    await expect(cluster.create(pod(RELEASE, 'plain'))).rejects.toThrow(/violates PodSecurity/);
+  });
+
   it('with no values leads, scans what its role covers, and changes nothing', async () => {
     const claim = await orphan(cluster, 'default', 'untouched');
     expect(await release('install', RELEASE, CHART)).toContain('changes nothing');
@@ -90,7 +103,7 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
     await eventually(async () => expect(await metrics()).toMatch(/task="scan",result="success"\} 1/), patiently);
     expect(await metrics()).toMatch(/^kube_reclaim_leader 1$/m);
     expect((await find('coordination.k8s.io/v1', 'Lease')).spec.holderIdentity).toBeTruthy();
-    const lines = pod.child.stdout
+    const lines = running.child.stdout
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
@@ -98,22 +111,22 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
       expect.arrayContaining(['Secret', 'HTTPProxy.networking.datumapis.com']),
     );
     expect(lines.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
-    expect((await fetch(`${pod.url}/healthz`)).status).toBe(200);
-    expect(await remaining([claim])).toHaveLength(1);
+    expect((await fetch(`${running.url}/healthz`)).status).toBe(200);
+    expect(await remaining([claim])).toBe(1);
     await stopPod();
     await cluster.delete(claim);
   });
-
-  let live: KubeObject[];
 
   it("upgraded with the docs' values, cures the Milo story and tells of a stuck object", async () => {
     const namespace = await cluster.namespace();
     const dead = await Promise.all([...'abcdefg'].map((name) => orphan(cluster, namespace, name)));
     live = await cluster.createAll([...'xyz'].map((name) => httpProxy(namespace, name)));
     const kept = await cluster.createAll(live.map((proxy) => claimFor(proxy)));
+    grant = await cluster.create(roleBinding('default', 'ghost', [{ kind: 'ServiceAccount', name: 'ghost' }]));
     const enabled = { enabled: true };
     await upgrade({
       ...documentedValues,
+      rules: [...documentedValues.rules, needsApproval],
       scan: { stuckFor: '0s' },
       serviceMonitor: enabled,
       alerts: enabled,
@@ -123,10 +136,18 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
     await startPod();
 
     await eventually(async () => expect(await metrics()).toMatch(/task="sweep",result="success"\} 1/), patiently);
-    expect([await remaining(dead), await remaining(kept)]).toEqual([[], kept]);
-    expect(journalAt(join(pod.root, 'journal/journal.jsonl'))).toHaveLength(7);
+    expect([await remaining(dead), await remaining(kept)]).toEqual([0, 3]);
+    expect(journalAt(join(running.root, 'journal/journal.jsonl'))).toHaveLength(7);
     await eventually(() => expect(JSON.stringify(slack.messages)).toContain('jammed'), patiently);
     expect(await may('get', '', 'secrets')).toBe(false);
+  });
+
+  it('holds a record that it never saw in use, until the line in its message is run in the Pod', async () => {
+    const approval = /never seen in use.*? exec deploy\/kube-reclaim -n kube-reclaim -- ([^`]*--apply[^`]*)/;
+    const line = await eventually(() => approval.exec(JSON.stringify(slack.messages))![1]!, patiently);
+    expect((await cluster.get(grant))!.subjects).toHaveLength(1);
+    expect(await running.exec(line)).toContain('1 released');
+    expect((await cluster.get(grant))!.subjects ?? []).toEqual([]);
   });
 
   it("is scraped by Prometheus, which has data for each of the dashboard's queries", async () => {
@@ -152,7 +173,7 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
         {
           job_name: service.metadata.name,
           metrics_path: endpoint.path,
-          static_configs: [{ targets: [new URL(pod.url).host], labels: { namespace: RELEASE, pod: 'one' } }],
+          static_configs: [{ targets: [new URL(running.url).host], labels: { namespace: RELEASE, pod: 'one' } }],
         },
       ],
     };
@@ -178,12 +199,24 @@ describeWith(['helm', 'cluster', 'prometheus', 'node24'], 'the chart, in a names
 
   it('gives up its journal by the documented command', async () => {
     const [, script] = /```sh\n(for suffix[^]*?)```/.exec(manual)!;
-    const local = script!.replace(/kubectl exec .* -- \S+/, findTool('node24')!).replace('/journal/', `${pod.root}$&`);
+    const local = script!
+      .replace(/kubectl exec .* -- \S+/, findTool('node24')!)
+      .replace('/journal/', `${running.root}$&`);
     const cwd = tempDir();
     await mustRun('sh', ['-euc', local], cwd);
     expect(['journal.jsonl', 'journal.jsonl.receipts'].map((file) => journalAt(join(cwd, file)).length)).toEqual([
-      8, 8,
+      9, 9,
     ]);
+  });
+
+  it('passes `reclaim doctor` with every preset', async () => {
+    const rules = presetNames().map((preset) => ({ preset }));
+    await upgrade({ rules, rbac: { readSecrets: true } });
+    await eventually(() => may('get', '', 'secrets'));
+    const clusters = [cluster.config({ tokenFile: writeTemp('token', await tokenOf(cluster, RELEASE)) })];
+    const config = writeTemp('reclaim.json', { clusters, rules });
+    const { code, stdout } = await reclaim(['doctor', '--config', config, '--leader-elect']);
+    expect(code, stdout).toBe(0);
   });
 
   it("loses its writes in dry-run mode, and keeps the journal's volume through that and an uninstall", async () => {

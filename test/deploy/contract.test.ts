@@ -188,15 +188,10 @@ describeWith(['terraform'], 'Terraform, with every option on,', () => {
   });
 });
 
-describeWith(['terraform'], 'the examples', () => {
-  it.each([
-    ['gke', { cluster: 'main' }, ['hnc-quota', 'resource-bundle-state', 'pie-probes']],
-    ['milo-fleet', { server: 'https://milo.example' }, ['milo-quota']],
-  ])('%s renders a valid config, in dry-run mode', async (example, variables, rules) => {
-    const { outputs } = await deploy({ ...place, ...variables }, `infra/examples/${example}`);
-    expect(parseConfig(outputs.config)).toMatchObject({
-      mode: 'dry-run',
-      rules: rules.map((name) => ({ name })),
-    });
+// quick-start.test.ts follows the other example.
+describeWith(['terraform'], 'the example milo-fleet', () => {
+  it('renders a valid config, in dry-run mode', async () => {
+    const { outputs } = await deploy({ ...place, server: 'https://milo.example' }, 'infra/examples/milo-fleet');
+    expect(parseConfig(outputs.config)).toMatchObject({ mode: 'dry-run', rules: [{ name: 'milo-quota' }] });
   });
 });

@@ -30,12 +30,19 @@ export async function render(values: object = {}): Promise<KubeObject[]> {
   return parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
 }
 
+export async function tokenOf(cluster: Cluster, account: string): Promise<string> {
+  const path = `/api/v1/namespaces/${RELEASE}/serviceaccounts/${account}/token`;
+  return (await cluster.request('POST', path, { spec: {} })).body.status.token;
+}
+
 export interface PodProcess {
   child: Child;
   /** Where its one port is served. */
   url: string;
   /** Stands for `/`: each volume lies below it. */
   root: string;
+  /** Runs what follows `kubectl exec … --`. */
+  exec(line: string): Promise<string>;
 }
 
 /**
@@ -44,7 +51,7 @@ export interface PodProcess {
  */
 export async function runAsProcess(cluster: Cluster, spec: any): Promise<PodProcess> {
   const [root, port] = [tempDir(), await freePort()];
-  const [{ args, env, volumeMounts, ports }] = spec.containers;
+  const [{ args, env: variables, volumeMounts, ports, readinessProbe }] = spec.containers;
   const api = `/api/v1/namespaces/${RELEASE}`;
   const dataOf = async (path: string) => (await cluster.request('GET', `${api}/${path}`)).body.data;
   const mounts = volumeMounts.map(({ mountPath }: any) => mountPath).join('|');
@@ -63,29 +70,23 @@ export async function runAsProcess(cluster: Cluster, spec: any): Promise<PodProc
   }
 
   const account = tempDir();
-  const { body } = await cluster.request('POST', `${api}/serviceaccounts/${spec.serviceAccountName}/token`, {
-    spec: {},
-  });
-  writeTemp('token', body.status.token, account);
+  writeTemp('token', await tokenOf(cluster, spec.serviceAccountName), account);
   writeTemp('namespace', RELEASE, account);
   copyFileSync(cluster.caFile, join(account, 'ca.crt'));
 
   const server = new URL(cluster.url);
-  const child = spawnReclaim(
-    args.map((arg: string) => moved(arg).replace(`=:${ports[0].containerPort}`, `=127.0.0.1:${port}`)),
-    {
-      env: {
-        ...Object.fromEntries(env.map(({ name, value }: any) => [name, value])),
-        KUBERNETES_SERVICE_HOST: server.hostname,
-        KUBERNETES_SERVICE_PORT: server.port,
-        RECLAIM_SERVICE_ACCOUNT_DIR: account,
-        // As on a read-only root file system, nothing can be made below it.
-        HOME: '/dev/null',
-        XDG_STATE_HOME: undefined,
-      },
-    },
-  );
+  const env = {
+    ...Object.fromEntries(variables.map(({ name, value }: any) => [name, value])),
+    KUBERNETES_SERVICE_HOST: server.hostname,
+    KUBERNETES_SERVICE_PORT: server.port,
+    RECLAIM_SERVICE_ACCOUNT_DIR: account,
+    // As on a read-only root file system, nothing can be made below it.
+    HOME: '/dev/null',
+    XDG_STATE_HOME: undefined,
+  };
+  const local = (arg: string) => moved(arg).replace(`=:${ports[0].containerPort}`, `=127.0.0.1:${port}`);
+  const child = spawnReclaim(args.map(local), { env });
   const url = `http://127.0.0.1:${port}`;
-  await child.until(async () => (await fetch(url + spec.containers[0].readinessProbe.httpGet.path)).ok);
-  return { child, url, root };
+  await child.until(async () => (await fetch(url + readinessProbe.httpGet.path)).ok);
+  return { child, url, root, exec: (line) => mustRun('sh', ['-c', line], root, env) };
 }

@@ -7,7 +7,7 @@ import { deploy } from './terraform.js';
 
 const read = (file: string) => readFileSync(join(projectRoot, file), 'utf8');
 
-/** released-addresses.txt is the state that version 0.1 of the module made from these. */
+/** released-addresses.txt has every address that a released module made from these. */
 const variables = {
   project_id: 'acme',
   region: 'europe-west1',
