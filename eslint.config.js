@@ -1,12 +1,34 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
+import { importOrder } from './scripts/import-order.js';
 
-/** Imports point one way: entry points → service and tools → engine → rules → cluster. */
-const mayNotImport = (files, layers) => ({
-  files,
-  rules: { 'no-restricted-imports': ['error', { patterns: layers.map((layer) => `**/${layer}/**`) }] },
-});
+const shared = (...paths) => paths.map((path) => `shared/${path}`);
+
+/** Imports point down this list. docs/architecture.md says what each folder does. */
+const LAYERS = [
+  ['scripts/'],
+  ['cli/', 'functions/'],
+  shared('index.ts'),
+  shared('controller/'),
+  shared('queue/'),
+  shared('events/'),
+  shared('scan/'),
+  shared('quota/'),
+  shared('tools/'),
+  shared('reconcile/'),
+  // The config's schema takes each rule type's from the registry.
+  shared('config/load.ts', 'config/schema.ts', 'config/json-schema.ts', 'config/presets.ts'),
+  shared('rules/'),
+  shared('report/'),
+  shared('journal/', 'state/'),
+  shared('bus/'),
+  shared('cluster/'),
+  // Vocabulary that imports nothing above it.
+  shared('config/', 'cluster/names.ts', 'report/outcome.ts', 'report/severity.ts'),
+  shared('cel/'),
+  shared(''),
+];
 
 export default defineConfig(
   { ignores: ['dist', '**/.terraform'] },
@@ -24,8 +46,9 @@ export default defineConfig(
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  mayNotImport(['shared/**'], ['cli', 'functions']),
-  mayNotImport(['shared/engine/**'], ['cli', 'functions', 'service', 'tools', 'events']),
-  mayNotImport(['shared/rules/**'], ['cli', 'functions', 'service', 'tools', 'events', 'bus', 'engine']),
-  mayNotImport(['shared/cluster/**'], ['cli', 'functions', 'service', 'tools', 'events', 'bus', 'engine', 'rules']),
+  {
+    files: ['{cli,functions,scripts,shared}/**/*.ts'],
+    plugins: { project: { rules: { 'import-order': importOrder } } },
+    rules: { 'project/import-order': ['error', LAYERS] },
+  },
 );

@@ -2,8 +2,7 @@ import { finalizersOf, isTerminating, type KubeObject } from '../cluster/objects
 import { formatDuration } from '../format/duration.js';
 import { type Code, outcomeOf } from '../report/codes.js';
 import type { CheckResult } from '../report/report.js';
-import type { Decision, HeldRecord } from './decision.js';
-import type { Standing } from './owners.js';
+import type { Decision, HeldRecord, Standing } from './decision.js';
 
 // The checks that several types share; each type's folder has its own, and the order in which they are asked. No check
 // reads or writes, and a record is due only if every one lets it pass. `reclaim explain` prints the answers.

@@ -1,15 +1,33 @@
 import type { Sought } from '../cluster/evidence.js';
+import type { GroupKind, ObjectRef } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import { type Code, outcomeOf } from '../report/codes.js';
 import type { Outcome } from '../report/outcome.js';
 import type { CheckResult } from '../report/report.js';
-import type { Standing } from './owners.js';
 
 export interface Owner extends Sought {
   /** The part of the rule that named it, such as `owner` or `ledgers[1].owner`. An ownerReference has none. */
   readonly mapping?: string | undefined;
   /** The rule's `goneWhen`, to be given the `fields` of the object that has the name. It may throw. */
   readonly goneWhen?: ((content: unknown) => boolean) | undefined;
+}
+
+/** Where an owner stands, as far as one record is concerned. */
+export interface Standing {
+  readonly state: 'live' | 'unknown' | 'excluded' | 'namesake' | 'terminating' | 'gone';
+  readonly detail: string;
+  readonly owner?: ObjectRef;
+  readonly retryable?: boolean;
+  /** The UID that the owner's name has now. */
+  readonly uid?: string;
+  /** The part of the rule that names it, which must have been seen to be right. None for a mere ownerReference. */
+  readonly mapping?: string | undefined;
+  /** An ownerReference of the holder names it. */
+  readonly referenced?: boolean;
+  /** Where there is no one `owner`: the kind of which any object could come to keep the record. */
+  readonly source?: GroupKind;
+  /** The record is a sum over that kind, so the loss of an object changes it too. */
+  readonly isSummed?: boolean;
 }
 
 /** One claim, entry, finalizer or total. */

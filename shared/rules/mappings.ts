@@ -2,7 +2,8 @@ import { type Api, relistingPages } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import { readHolders, recordsOf } from './holders.js';
-import { type Standing, wasSeen } from './owners.js';
+import type { Standing } from './decision.js';
+import { wasSeen } from './owners.js';
 import type { Rule } from './rule.js';
 import type { CommonConfig } from './schema.js';
 

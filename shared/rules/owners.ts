@@ -1,4 +1,4 @@
-import type { Sighting } from '../cluster/evidence.js';
+import type { Evidence, Sighting } from '../cluster/evidence.js';
 import { isTransient } from '../cluster/fault.js';
 import {
   formatKind,
@@ -14,27 +14,8 @@ import type { KubeObject } from '../cluster/objects.js';
 import type { Text } from '../config/fields.js';
 import { messageOf } from '../errors.js';
 import type { Variables } from '../cel/cel.js';
-import type { HeldRecord, Owner } from './decision.js';
-import type { AssessContext } from './rule.js';
+import type { HeldRecord, Owner, Standing } from './decision.js';
 import { NO_SECRETS, type CommonConfig, type OwnerConfig } from './schema.js';
-
-/** Where an owner stands, as far as one record is concerned. */
-export interface Standing {
-  readonly state: 'live' | 'unknown' | 'excluded' | 'namesake' | 'terminating' | 'gone';
-  readonly detail: string;
-  readonly owner?: ObjectRef;
-  readonly retryable?: boolean;
-  /** The UID that the owner's name has now. */
-  readonly uid?: string;
-  /** The part of the rule that names it, which must have been seen to be right. None for a mere ownerReference. */
-  readonly mapping?: string | undefined;
-  /** An ownerReference of the holder names it. */
-  readonly referenced?: boolean;
-  /** Where there is no one `owner`: the kind of which any object could come to keep the record. */
-  readonly source?: GroupKind;
-  /** The record is a sum over that kind, so the loss of an object changes it too. */
-  readonly isSummed?: boolean;
-}
 
 /** Whether an object was seen under the owner's name, whichever one and in whatever state. */
 export function wasSeen({ state, uid }: Standing): boolean {
@@ -85,7 +66,7 @@ export function isOwnerKind({ ownerKinds }: CommonConfig, kind: GroupKind): bool
 export async function readOwners(
   config: CommonConfig,
   records: readonly HeldRecord[],
-  { evidence, departing }: Pick<AssessContext, 'evidence' | 'departing'>,
+  { evidence, departing }: { readonly evidence: Evidence; readonly departing: ReadonlySet<string> },
 ): Promise<(record: HeldRecord) => Standing[]> {
   const isAllowed = (owner: ObjectRef): boolean => isOwnerKind(config, owner);
   const sight = await evidence.sight(records.flatMap(({ owners }) => owners.filter(isAllowed)));

@@ -6,9 +6,8 @@ import type { GroupKind } from '../cluster/names.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import type { FieldPlace } from '../format/path-pattern.js';
 import type { Action, RemovedEntry } from '../journal/record.js';
-import type { Decision, HeldRecord } from './decision.js';
+import type { Decision, HeldRecord, Standing } from './decision.js';
 import type { Interest } from './interest.js';
-import type { Standing } from './owners.js';
 import type { CommonConfig, Settled, WrittenConfig } from './schema.js';
 import type { UndoContext, Undone } from './undo.js';
 

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { formatRef, type GroupKind } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
-import type { HeldRecord } from './decision.js';
+import type { HeldRecord, Standing } from './decision.js';
 import type { Interest } from './interest.js';
 import { type Join, joinSchema, readJoin } from './join.js';
-import { excluded, isOwnerKind, readOwners, type Standing } from './owners.js';
+import { excluded, isOwnerKind, readOwners } from './owners.js';
 import type { AssessContext, Need } from './rule.js';
 import type { CommonConfig } from './schema.js';
 

@@ -3,8 +3,7 @@ import type { Api } from '../../cluster/api.js';
 import { formatKind, qualifiedName, type GroupKind } from '../../cluster/names.js';
 import { follow, SHORTEST_STREAM_MS, type WatchEvent } from '../../cluster/watch.js';
 import { groupBy } from '../../group-by.js';
-import type { Judged } from '../../rules/decision.js';
-import type { Standing } from '../../rules/owners.js';
+import type { Judged, Standing } from '../../rules/decision.js';
 
 /** The server ends each watch after a second, so a stream that hasn't been opened anew for this long may be dead. */
 const IDLE_MS = 1500;

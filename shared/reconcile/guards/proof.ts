@@ -1,8 +1,7 @@
 import { isTransient } from '../../cluster/fault.js';
 import { messageOf } from '../../errors.js';
-import { type Decision, spare } from '../../rules/decision.js';
+import { type Decision, spare, type Standing } from '../../rules/decision.js';
 import { describeUnproven, mappingToProve, surveyMappings } from '../../rules/mappings.js';
-import type { Standing } from '../../rules/owners.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
 

@@ -3,7 +3,8 @@ import { finalizersOf, isTerminating, type KubeObject, ownerReferencesOf } from 
 import { plural } from '../../wording.js';
 import { decide } from '../checks.js';
 import { ownerInterests } from '../interest.js';
-import { crossesNamespaces, nameOwner, perhapsSuperseded, type Standing, supersede } from '../owners.js';
+import type { Standing } from '../decision.js';
+import { crossesNamespaces, nameOwner, perhapsSuperseded, supersede } from '../owners.js';
 import type { Effect, Rule, RuleType } from '../rule.js';
 import { userInterests, readOwnersAndUsers, userNeeds } from '../users.js';
 import { bucketsOf } from './buckets.js';

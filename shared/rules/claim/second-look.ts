@@ -3,8 +3,8 @@ import { hasCode, isTransient } from '../../cluster/fault.js';
 import { formatRef, sameKind } from '../../cluster/names.js';
 import { isTerminating, ownerReferencesOf, recreatable } from '../../cluster/objects.js';
 import { messageOf } from '../../errors.js';
-import { amend, type Decision } from '../decision.js';
-import { type Standing, wasSeen } from '../owners.js';
+import { amend, type Decision, type Standing } from '../decision.js';
+import { wasSeen } from '../owners.js';
 import type { Rule, VerifyContext } from '../rule.js';
 import { claimedUids } from './claimed.js';
 import type { ClaimConfig } from './schema.js';
@@ -35,7 +35,12 @@ export async function lookAgain(
       if (uncovered) {
         const references = ownerReferencesOf(decision.record.holder);
         const ignored = references.filter((owner) => ignoreOwners.some((kind) => sameKind(kind, owner)));
-        return putBack(decision, uncovered, new Set([...owners.filter(isBack), ...ignored].map(({ uid }) => uid)), context);
+        return putBack(
+          decision,
+          uncovered,
+          new Set([...owners.filter(isBack), ...ignored].map(({ uid }) => uid)),
+          context,
+        );
       }
       const unread = owners.find(({ state }) => state === 'unknown');
       if (!unread || decision.outcome === 'failed') return decision;

@@ -4,7 +4,7 @@ import { isBehindStatus } from '../../cluster/update.js';
 import { digest } from '../../digest.js';
 import { formatPath, valueAt } from '../../format/path.js';
 import { decide } from '../checks.js';
-import type { Standing } from '../owners.js';
+import type { Standing } from '../decision.js';
 import type { Rule } from '../rule.js';
 import { correctionChecks, describe } from './checks.js';
 import { compare, type Comparison, holds, type TotalRecord } from './compare.js';

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../cluster/objects.js';
 import { messageOf } from '../../errors.js';
 import type { Amount, Figure } from '../amounts.js';
 import type { Interest } from '../interest.js';
-import type { Standing } from '../owners.js';
+import type { Standing } from '../decision.js';
 import type { AssessContext, Failure, Need, VerifyContext } from '../rule.js';
 import type { Total } from '../../report/total.js';
 
