@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Config } from '../shared/config/schema.js';
 import { checkApply } from '../shared/config/load.js';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
@@ -22,6 +23,8 @@ export async function inSession(
   if (flags.apply) checkApply(config);
   const runtime = createRuntime(config);
   const interrupt = new AbortController();
+  // Every request in flight listens to it.
+  setMaxListeners(0, interrupt.signal);
   const stop = (): void => {
     if (interrupt.signal.aborted) process.exit(130);
     note('Stopping once the writes in flight are verified. Press Ctrl-C again to quit at once.');

@@ -72,10 +72,12 @@ function groupByCause(problems: readonly Problem[]): CauseGroup[] {
       }
       const objects = distinct(same.map(({ object }) => object));
       const blocks = [...new Set(same.flatMap((problem) => problem.blocks))];
-      const severity = SEVERITIES.find((level) => same.some((problem) => problem.severity === level)) ?? 'info';
+      const gravest = SEVERITIES.find((level) => same.some((problem) => problem.severity === level)) ?? 'info';
+      const severity = mentions.has(headline) ? 'critical' : gravest;
       groups.set(headline, { ...same[0], severity, objects, count: objects.length, problems: same, blocks, causes });
     }
-    return [...groups.values()];
+    // What blocks is critical, so this leaves each cause before its effects.
+    return [...groups.values()].sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   });
 }
 

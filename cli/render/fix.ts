@@ -31,10 +31,14 @@ export function fixDialogue({ asks, isJson, signal }: Manner): Pick<FixOptions, 
     else if (asks) process.stderr.write(`${lines.join('\n')}\n`);
   };
   let number = 0;
+  let answers: AsyncIterator<string, undefined> | undefined;
   return {
     approve(cure) {
       show(renderCure(++number, cure));
-      return asks ? ask(signal) : Promise.resolve(true);
+      if (!asks) return Promise.resolve(true);
+      // Opened late, as a credential plugin may need the terminal first. The terminal itself edits the line.
+      answers ??= createInterface({ input: process.stdin, terminal: false, signal })[Symbol.asyncIterator]();
+      return ask(answers);
     },
     onStep: (step) => show([...renderOutcome(step), '']),
     during: (doing, work) =>
@@ -49,12 +53,11 @@ export function fixDialogue({ asks, isJson, signal }: Manner): Pick<FixOptions, 
 }
 
 /** Anything but a yes is a no, as are the end of the input and Ctrl-C. */
-async function ask(signal: AbortSignal): Promise<boolean> {
-  // The terminal itself edits the line, and turns Ctrl-C into the signal that stops the command.
-  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+async function ask(answers: AsyncIterator<string, undefined>): Promise<boolean> {
   process.stderr.write(`${INDENT}Carry it out? [y/N] `);
-  for await (const answer of lines) return /^y(es)?$/i.test(answer.trim());
-  return false;
+  const { value } = await answers.next();
+  if (value === undefined) process.stderr.write('\n');
+  return /^y(es)?$/i.test(value?.trim() ?? '');
 }
 
 function renderCure(number: number, { action, objects, problems: [{ cause, operator, risk }] }: Suggestion): string[] {

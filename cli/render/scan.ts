@@ -89,10 +89,7 @@ export function renderOmitted({ younger, ignored }: ScanReport, stuckFor: number
     groupBy(younger, ({ type }) => type),
     ([type, same]) => `${formatCount(same.length)} ${type}`,
   );
-  const age =
-    stuckFor > 0
-      ? `began less than ${formatAge(stuckFor)} ago (--stuck-for)`
-      : 'the garbage collector is still working on';
+  const age = stuckFor > 0 ? `began less than ${formatAge(stuckFor)} ago (--stuck-for)` : 'may yet pass';
   return [
     ...(younger.length > 0
       ? [`Left out ${formatCount(younger.length)} that ${age}: ${aFew(types, types.length, Infinity)}.`]

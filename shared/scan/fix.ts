@@ -66,6 +66,7 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
   };
 
   let last: Examination | undefined = await during('scanning', look);
+  // Waiting is of use only for a problem that rests on none of these causes.
   const uncured = new Set(last.report.problems.flatMap(rootCausesOf));
   let deadline = 0;
   while (last && !signal.aborted) {
@@ -74,6 +75,7 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
       const step = await offer(runtime, plane, cure, options);
       steps.push(step);
       hasActed ||= step.report !== undefined;
+      for (const { cause } of cure.problems) uncured.add(cause);
       if (step.outcome !== 'done') continue;
       deadline = clock.now() + PATIENCE_MS;
       for (const problem of cure.problems) {

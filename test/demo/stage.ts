@@ -66,7 +66,6 @@ export async function setStage() {
 
   return {
     cluster,
-    folder,
     type,
     hear: (...entries: object[]) =>
       narrate(entries.length, async () => {

@@ -1,5 +1,3 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import {
   eventually,
   findTool,
@@ -13,7 +11,7 @@ import type { Stage } from './stage.js';
 
 const PATIENCE = { timeout: 90_000, interval: 200 };
 
-export async function stuckStory({ cluster, folder, type }: Stage): Promise<void> {
+export async function stuckStory({ cluster, type }: Stage): Promise<void> {
   title('Any cluster: a namespace is Terminating for ever');
   const shop = namespaceObject('shop');
   const widgets = ['cart', 'catalogue', 'checkout'].map((name) => heldWidget('shop', name));
@@ -36,13 +34,14 @@ export async function stuckStory({ cluster, folder, type }: Stage): Promise<void
     await show('before', state, 'Namespace shop is Terminating, with 3 Widgets');
 
     say("A scan needs no config. Here it goes without the usual ten minutes' wait.");
-    await type('scan -n shop --stuck-for 0s --suggest fixes.yaml');
-    const file = join(folder, 'fixes.yaml');
-    writeFileSync(file, readFileSync(file, 'utf8').replace(/^ *mode: dry-run\n/gm, ''));
-    say('Both rules are read, and armed by deleting their mode lines.');
-    await type('sweep --config fixes.yaml --apply --force --journal journal.jsonl');
+    await type('scan -n shop --stuck-for 0s');
+    say('In a terminal, fix asks before each step. Here --yes answers for it.');
+    // With no namespace controller the Namespace can't go, so only its contents are freed.
+    for (const target of manager
+      ? ['namespace/shop']
+      : widgets.map(({ metadata }) => `widget/${metadata.name} -n shop`))
+      await type(`fix ${target} --stuck-for 0s --apply --yes --journal journal.jsonl`);
 
-    if (manager) await eventually(async () => !(await cluster.exists(shop)), PATIENCE);
     await show('after', state, `Namespace shop is ${manager ? 'gone' : 'Terminating'}, with 0 Widgets`);
   } finally {
     await manager?.stop();

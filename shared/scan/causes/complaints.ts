@@ -10,7 +10,7 @@ const POLICY = parseKind('ValidatingAdmissionPolicy.admissionregistration.k8s.io
 
 /** The API server's own wording for each way in which admission refuses. A scan may not try the write to find out. */
 const REFUSAL =
-  /admission webhook "(?<denying>[^"]*)" denied|failed calling webhook "(?<failing>[^"]*)"|ValidatingAdmissionPolicy '(?<policy>[^']*)'/g;
+  /admission webhook "(?<denying>[^"]*)" denied|failed calling webhook "(?<failing>[^"]*)"|(?:(?<plural>[\w-]+)\S*(?: "[^"]*")? is forbidden: )?ValidatingAdmissionPolicy '(?<policy>[^']*)'/g;
 const BAD_CERTIFICATE = /x509:|tls:/;
 
 /**
@@ -26,11 +26,13 @@ export function refusersIn(
 ): Obstacle[] {
   const matches = [...message.matchAll(REFUSAL)];
   const found = matches.flatMap(({ groups = {}, index }, at): Obstacle[] => {
-    const { denying, failing, policy } = groups;
+    const { denying, failing, policy, plural } = groups;
     if (failing !== undefined && known.includes(failing)) return [];
     const hook = scene.of(hooks).find(({ webhook }) => webhook.name === (denying ?? failing));
     const object = policy === undefined ? (hook?.configuration ?? namespace) : { ...POLICY, name: policy };
-    const kept = left.filter((listed) => !hook || intercepts(hook.webhook, requestFor(scene, 'DELETE', listed)));
+    const kept = left.filter((listed) =>
+      hook ? intercepts(hook.webhook, requestFor(scene, 'DELETE', listed)) : listed.resource.plural === plural,
+    );
     const [cause, fix] = describe(groups, message.slice(index, matches[at + 1]?.index));
     return [
       {

@@ -20,7 +20,7 @@ const at =
   (item: unknown): unknown[] =>
     [valueAt(item, path.split('.')) ?? []].flat();
 
-const DATA_GOES = "Then the claim goes, and with the reclaim policy Delete, so does the volume's data.";
+const DATA_GOES = "Once that is done the claim goes, and with the reclaim policy Delete, so does the volume's data.";
 
 const PROTECTIONS: readonly Protection[] = [
   {

@@ -7,7 +7,7 @@ import type { Whole } from '../inventory.js';
 import { API_SERVICE } from '../kinds.js';
 import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
-import { insteadOfCure, withOperator } from '../operators/advice.js';
+import { insteadOfCure } from '../operators/advice.js';
 import { operatorBehind } from '../operators/behind-service.js';
 import type { Scene } from '../scene.js';
 import { backendOf } from '../services.js';
@@ -49,7 +49,7 @@ async function examine(scene: Scene, { listed, item }: Whole): Promise<Obstacle[
       reachesNamespace: service.namespace === scene.reader.terms.namespace,
       operator,
       atStake: loss?.object,
-      cause: withOperator(`An aggregated API is down, as its ${formatRef(service)} ${backend.state}`, operator),
+      cause: `An aggregated API is down, as its ${formatRef(service)} ${backend.state}`,
       reason: `Unavailable for ${formatAge(Math.max(0, scene.inventory.now - since))} (${condition.reason}). Until it answers, no namespace in the cluster can finish deleting.`,
       risk:
         loss?.risk ??

@@ -8,7 +8,7 @@ import type { Whole } from '../inventory.js';
 import { CRD } from '../kinds.js';
 import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
-import { insteadOfCure, withOperator } from '../operators/advice.js';
+import { insteadOfCure } from '../operators/advice.js';
 import { operatorBehind } from '../operators/behind-service.js';
 import { customGroups } from '../operators/installation.js';
 import type { Scene } from '../scene.js';
@@ -50,8 +50,11 @@ async function deadAdmissions(scene: Scene, { listed, item }: Whole): Promise<Ob
   );
   if (dead.length === 0) return [];
 
-  // A configuration goes with its last webhook. Those that are dead and never called don't keep it.
-  const isAllDead = backends.every((backend) => backend !== undefined) && !lossByDeleting(scene, listed);
+  // A configuration goes with its last webhook. One that is never called, and whose Service is gone, doesn't keep it.
+  const isAllDead =
+    backends.every((backend) => backend !== undefined) &&
+    webhooks.every((webhook, at) => backends[at]?.flaw === 'gone' || isCalled(scene, webhook)) &&
+    !lossByDeleting(scene, listed);
   const unchanged = `self.metadata.generation == ${item.metadata.generation ?? 0}`;
   const ofAll = isAllDead ? { count: dead.length, cure: deletingUnserved(listed, backends, unchanged) } : undefined;
   const groups = webhooks.flatMap(({ rules }) => rules.flatMap(({ apiGroups }) => apiGroups));
@@ -78,10 +81,7 @@ async function deadAdmissions(scene: Scene, { listed, item }: Whole): Promise<Ob
       refuses,
       reachesNamespace: service.namespace === reader.terms.namespace || (refuses && guardsScanned),
       operator,
-      cause: withOperator(
-        `A webhook ${refuses ? 'refuses writes' : 'is skipped'}, as its ${formatRef(service)} ${backend.state}`,
-        operator,
-      ),
+      cause: `A webhook ${refuses ? 'refuses writes' : 'is skipped'}, as its ${formatRef(service)} ${backend.state}`,
       reason: refuses
         ? `Webhook ${webhook.name} has failurePolicy: Fail, so each write that it matches is refused: ${matched}.`
         : `Webhook ${webhook.name} has failurePolicy: Ignore, so the writes that it matches pass unchecked: ${matched}.`,
@@ -145,7 +145,7 @@ async function deadConversion(scene: Scene, { listed: { object }, item }: Whole)
       problem: { type: 'dead-webhook', service, failure: flaw, hides: formatKind({ group, kind }) },
       reachesNamespace: service.namespace === scene.reader.terms.namespace,
       operator,
-      cause: withOperator(`A conversion webhook fails, as its ${formatRef(service)} ${backend.state}`, operator),
+      cause: `A conversion webhook fails, as its ${formatRef(service)} ${backend.state}`,
       reason: `${kind} objects that need converting to another version can be neither listed nor deleted.`,
       risk: 'Without conversion, an object loses the fields that differ between versions when it is next written. Deleting the CRD would delete every object of the kind.',
       fix: 'Bring the operator back. If it is gone for good, switch conversion off.',

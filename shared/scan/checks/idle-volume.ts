@@ -15,7 +15,6 @@ interface StorageShape {
     readonly capacity?: { readonly storage?: string };
     readonly resources?: { readonly requests?: { readonly storage?: string } };
     readonly claimRef?: { readonly namespace?: string; readonly name: string };
-    readonly volumeName?: string;
   };
   readonly status?: { readonly phase?: string; readonly lastPhaseTransitionTime?: string };
 }
@@ -67,7 +66,7 @@ function lost(scene: Scene, claim: Storage): Obstacle | undefined {
   if (claim.status?.phase !== 'Lost') return undefined;
   return idle(scene, claim, 'warning', {
     cause: 'A volume claim is Lost',
-    reason: `Its volume ${claim.spec.volumeName ?? ''} is gone or belongs to another claim, so no pod can mount it.`,
+    reason: 'Its volume is gone or belongs to another claim, so no pod can mount it.',
     fix: 'If the disk still exists, create the volume again. Otherwise delete the claim.',
   });
 }

@@ -39,7 +39,9 @@ export async function staleRecords(scene: Scene): Promise<Obstacle[]> {
   for (const { rule, message } of [...errors, ...unread.map(({ rule, reason }) => ({ rule, message: reason }))])
     reader.fail(`the records of ${rule ?? 'the rules'}`, new Error(message));
 
-  const stale = findings.filter(({ outcome, resting }) => outcome === 'planned' || outcome === 'contested' || resting);
+  const stale = findings.filter(
+    ({ code, resting }) => code === 'planned' || code === 'too-young' || code === 'contested' || resting,
+  );
   const found = rules.flatMap((rule) =>
     stale.filter((finding) => finding.rule === rule.name).map((finding) => examine(scene, rule, finding)),
   );
@@ -70,7 +72,7 @@ function rulesFor({ inventory, runtime }: Scene): RuleConfig[] {
 async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promise<Obstacle> {
   const { inventory, reader } = scene;
   const { name, preset, type } = rule;
-  const { id, holder, entry, reason, holds = [], total } = finding;
+  const { id, code, holder, entry, reason, holds = [], total } = finding;
   const listed = inventory.withUid(holder.uid);
   const deletes = type === 'claim';
   const loss = listed && (deletes || type === 'finalizer') ? lossAmongDependents(scene, listed) : undefined;
@@ -78,8 +80,11 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
   const found: Obstacle & Diagnosed = {
     object: holder,
     detail: id,
-    // Nothing records when an owner went. A holder that the inventory lacks is newer than it.
-    since: listed ? ((type === 'finalizer' ? listed.deletion?.at : undefined) ?? listed.createdAt) : inventory.now + 1,
+    // Nothing records when an owner went. A holder that the inventory lacks is newer than it, and a rule's grace holds.
+    since:
+      listed && code !== 'too-young'
+        ? ((type === 'finalizer' ? listed.deletion?.at : undefined) ?? listed.createdAt)
+        : inventory.now + 1,
     problem: {
       type: 'stale-record',
       rule: name,

@@ -1,4 +1,6 @@
+import { formatRef } from '../../cluster/names.js';
 import { groupBy } from '../../group-by.js';
+import type { Operator } from '../../report/problem.js';
 import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { holdsData } from '../../rules/dangers/kinds.js';
 import { awaitedBy } from '../causes/edges.js';
@@ -8,7 +10,7 @@ import { lossAmongDependents } from '../cures/stake.js';
 import { riskOf } from '../finalizer-risk.js';
 import type { Terminating } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
-import { insteadOfCure, withOperator } from '../operators/advice.js';
+import { insteadOfCure } from '../operators/advice.js';
 import { operatorOf } from '../operators/behind-finalizer.js';
 import type { Scene } from '../scene.js';
 import { aFew, formatAge } from '../wording.js';
@@ -38,7 +40,14 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
     const records =
       stale
         .get(uid)
-        ?.filter(({ problem }) => problem?.type === 'stale-record' && preset && problem.preset === preset) ?? [];
+        ?.filter(
+          (each) =>
+            preset &&
+            each.problem &&
+            scene.hasLasted(each.since) &&
+            'preset' in each.problem &&
+            each.problem.preset === preset,
+        ) ?? [];
     const obstacle = await heldBy(scene, listed, finalizer, records.length === 0);
     obstacle.waitsFor.push(
       ...refusing('UPDATE', listed),
@@ -109,4 +118,10 @@ function stripping({ object }: Terminating, finalizer: string): Cure {
     action: `Remove the finalizer ${finalizer} from`,
     rule: { ...ruleOn(object, 'finalizer'), finalizer, stuckFor: '0s' },
   };
+}
+
+/** Sets a cause apart from the same one under another state of its operator, which has another fix. */
+function withOperator(cause: string, { state, workload }: Operator): string {
+  const name = workload ? formatRef(workload) : 'its operator';
+  return state === 'unknown' ? cause : `${cause}, ${state === 'running' ? 'although' : 'and'} ${name} is ${state}`;
 }

@@ -20,9 +20,3 @@ export function insteadOfCure(scene: Scene, operator: Operator): Pick<Account, '
     command: undefined,
   };
 }
-
-/** Sets a cause apart from the same one under another state of its operator, which has another fix. */
-export function withOperator(cause: string, { state, workload }: Operator): string {
-  const name = workload ? formatRef(workload) : 'its operator';
-  return state === 'unknown' ? cause : `${cause}, ${state === 'running' ? 'although' : 'and'} ${name} is ${state}`;
-}

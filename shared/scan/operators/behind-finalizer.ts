@@ -19,7 +19,7 @@ export async function operatorOf(scene: Scene, listed: Terminating, finalizer: s
   const { resource, object, deletion } = listed;
   const { controlPlane } = knownFinalizer(finalizer, object) ?? {};
   if (controlPlane !== undefined) {
-    const evidence = `It is ${controlPlane}, and no Lease of that name is being renewed.`;
+    const evidence = `Its controller is part of ${controlPlane}, of which the scan sees no Lease.`;
     return (await scene.of(leaderNamed, [controlPlane])) ?? { state: 'unknown', evidence };
   }
 

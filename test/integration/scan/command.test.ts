@@ -2,9 +2,9 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { defineConfig, scan } from '../../../shared/index.js';
 import {
   AS_TERMINAL,
-  crd,
   eventually,
   findTool,
   heldWidget,
@@ -24,7 +24,7 @@ import { armAndSweep, AT_ONCE, PATIENCE, reportOf, run, suggest } from './suppor
 const RBAC = 'rbac.authorization.k8s.io';
 
 describeWith(['cluster', 'kubectl'], 'reclaim scan', () => {
-  const cluster = useCluster({ crds: [crd({ group: 'example.com', kind: 'Widget' })] });
+  const cluster = useCluster();
   const proxy = use(() => startProxy(cluster));
 
   beforeEach(() => proxy.reset());
@@ -58,19 +58,8 @@ describeWith(['cluster', 'kubectl'], 'reclaim scan', () => {
   it('shows 500 objects with one cause as one group, and ends with the next command', async () => {
     const { code, stdout } = await run(cluster, 'scan', ...AT_ONCE, '--context', 'lab');
     expect(code).toBe(0);
-    expect(stdout.replace(/for \w+\./, 'for AGE.').replace(/Scanned .* in/, 'Scanned … in')).toMatchInlineSnapshot(`
-      "1. The finalizer example.com/cleanup is not being removed  [stuck-finalizer]
-         found   500 objects: Widget shop/w0, shop/w1, shop/w2 and 497 more
-         why     shop/w0: Terminating for AGE. According to managedFields, sandbox added the finalizer.
-         risk    This finalizer is unknown. Stripping it skips whatever its controller cleans up, here or in a cloud.
-         fix     Get its controller running, or read in its log why it can't finish. If it is gone for good, clean up by hand and remove this one finalizer.
-
-      Scanned … in lab.
-      Found 500 problems, from 1 cause.
-      Next, get rules that would cure this, to read before you arm them:
-        reclaim scan --context lab --stuck-for 0s --suggest reclaim-fixes.yaml
-      "
-    `);
+    const steady = stdout.replace(/for \w+\./, 'for AGE.').replace(/Scanned .* in/, 'Scanned … in');
+    expect(steady.replace(cluster.kubeconfig, 'FILE')).toMatchInlineSnapshot();
   });
 
   it('lists every one in JSON, and exits 1 with --check', async () => {
@@ -82,7 +71,12 @@ describeWith(['cluster', 'kubectl'], 'reclaim scan', () => {
   it("measures the default wait on the server's clock", async () => {
     const ahead = `--import=data:text/javascript,Date.now=(now=>()=>now()+${60 * MINUTE})(Date.now)`;
     const local = await reclaim(['scan', '--check'], { env: { KUBECONFIG: cluster.kubeconfig, NODE_OPTIONS: ahead } });
-    expect(local).toMatchObject({ code: 0, stdout: expect.stringContaining('No problems.') });
+    expect(local).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(
+        'No problems.\nLeft out 500 that began less than 10m ago (--stuck-for): 500 stuck-finalizer.',
+      ),
+    });
 
     proxy.intercept(
       () => true,
@@ -112,7 +106,7 @@ describeWith(['cluster', 'kubectl'], 'reclaim scan', () => {
     ]);
     const { code, stdout, stderr } = await run(reader, 'scan', ...AT_ONCE);
     expect(code).toBe(1);
-    expect(stdout).toContain('Found 500 problems, from 1 cause. The scan is incomplete.');
+    expect(stdout).toContain('Found 500 problems (500 warning), from 1 cause. The scan is incomplete.');
     expect(stderr).toMatch(/^error: lab: this identity may not read \d+ kinds: .* and \d+ more .*rbac --scan.*\n$/);
   });
 
@@ -148,10 +142,23 @@ describeWith(['cluster', 'kubectl'], 'reclaim scan', () => {
     expect(await run(cluster, 'scan', ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 
+  it('gives up on kinds that hang without asking for them again and again, and reads the others', async () => {
+    const hanging = proxy.intercept(
+      ({ path, query }) => Boolean(query.limit) && !/\/(widgets|namespaces)$/.test(path),
+      (_request, { hang }) => hang(),
+    );
+    const { problems, errors } = await scan(defineConfig({ clusters: [proxy.config()], requestTimeout: '3s' }), {
+      stuckFor: 0,
+    });
+    expect(problems).toHaveLength(500);
+    expect(errors.length).toBeGreaterThan(50);
+    expect(hanging.hits).toBeLessThan(2 * errors.length);
+  });
+
   it('replaces its own suggestions, and no other file', async () => {
-    const config = writeTemp('reclaim.yaml', 'version: 2\n');
+    const config = writeTemp('reclaim.yaml', 'rules: []\n');
     expect(await run(cluster, 'scan', '--suggest', config)).toMatchObject({ code: 2 });
-    expect(readFileSync(config, 'utf8')).toBe('version: 2\n');
+    expect(readFileSync(config, 'utf8')).toBe('rules: []\n');
 
     const { file } = await suggest(cluster);
     expect((await run(cluster, 'scan', '--suggest', file)).stdout).toContain('had no rule to suggest');

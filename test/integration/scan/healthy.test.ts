@@ -84,7 +84,9 @@ describeWith(['cluster', 'controllers'], 'a scan of a healthy cluster', () => {
 
     expect(await run(cluster, 'scan', '--check')).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/^Scanned \d+ objects of \d+ kinds in lab\.\nNo problems\.\n$/),
+      stdout: expect.stringMatching(
+        /^Scanned \d+ objects of \d+ kinds in lab\.\nNo problems\.\nLeft out .*stuck-namespace.*\n$/,
+      ),
       stderr: '',
     });
   });

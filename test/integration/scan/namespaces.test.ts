@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import type { Problem } from '../../../shared/index.js';
+import { defineConfig, type Problem, scan } from '../../../shared/index.js';
 import {
   aggregatedApi,
   CLEANUP,
@@ -9,6 +9,7 @@ import {
   crd,
   eventually,
   findTool,
+  freePort,
   headlessService,
   heldWidget,
   type KubeObject,
@@ -20,6 +21,7 @@ import {
   webhookConfiguration,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
+import { startRefusingWebhook } from './refusing-webhook.js';
 import { armAndSweep, AT_ONCE, chainsOf, PATIENCE, reportOf, run, suggest, summaryOf, untilGone } from './support.js';
 
 const GADGETS = twoVersionCrd('gadgets.example.com', 'Gadget');
@@ -27,6 +29,7 @@ const CONTROLLERS = ['namespace-controller', 'persistentvolumeclaim-protection-c
 
 describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real controller cannot finish', () => {
   const cluster = useCluster({ crds: [crd({ group: 'example.com', kind: 'Widget' }), GADGETS] });
+  const webhook = use(startRefusingWebhook);
   use(async () => startControllerManager(cluster, CONTROLLERS, ['--kube-api-qps=500', '--kube-api-burst=500']));
 
   /** Deletes it, and waits until the namespace controller has had its say. Returns the conditions that are True. */
@@ -43,7 +46,7 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
   async function trace(name: string, chains: string[]): Promise<Problem[]> {
     const isItself = ({ type, object }: Problem) => type === 'stuck-namespace' && object.name === name;
     const [scanned, explained] = await Promise.all([
-      reportOf(cluster, 'scan', ...AT_ONCE),
+      scan(defineConfig({ clusters: [{ name: 'lab', kubeconfig: { path: cluster.kubeconfig } }] }), { stuckFor: 0 }),
       reportOf(cluster, 'explain', `namespace/${name}`),
     ]);
     const problems = scanned.problems.filter((each) => isItself(each) || each.blocks.includes(`Namespace/${name}`));
@@ -57,6 +60,12 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
     const released = await armAndSweep(cluster, await suggest(cluster, '-n', name));
     await untilGone(cluster, namespaceObject(name));
     return released;
+  }
+
+  async function fix(name: string): Promise<string[]> {
+    const { code, stdout } = await run(cluster, 'fix', `namespace/${name}`, ...AT_ONCE, '--apply', '--yes');
+    expect([code, stdout]).toEqual([0, expect.stringMatching(new RegExp(`\nNamespace ${name} is free, and gone.\n$`))]);
+    return stdout.match(/(?<=^Step \d\. ).*/gm)!;
   }
 
   async function paste(command: string | undefined): Promise<void> {
@@ -97,7 +106,9 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
       expect(problems[0].blocks).toEqual(['Namespace/shop', 'Widget/shop/cart']);
       const { stdout } = await run(cluster, 'explain', 'ns/shop');
       expect(stdout).toMatch(/^1\. A webhook refuses writes.*^2\. The finalizer.*First deal with cause 1\./ms);
-      expect(stdout).toMatch(/\n {2}reclaim scan -n shop --stuck-for \w+ --suggest reclaim-fixes.yaml\n$/);
+      expect(stdout).toMatch(
+        /\n {2}reclaim fix namespace\/shop --stuck-for \w+ --apply --kubeconfig \S+ --context lab\n$/,
+      );
 
       expect(await cure('shop')).toEqual(['ValidatingWebhookConfiguration/widget-operator', 'Widget/cart']);
       expect((await cluster.get(hooks))!.webhooks).toMatchObject([{ name: 'kept.example.com' }]);
@@ -109,6 +120,83 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
 
       expect((await trace('batch', ['Pod/job'])).at(-1)!.reason).toContain('although all its conditions read False');
       expect(await cure('batch')).toEqual(['Pod/job']);
+    });
+
+    it('by fix, also of what is deleted only after its pods, and of a webhook for */*', async () => {
+      const everything = {
+        rules: [{ operations: ['UPDATE'], apiGroups: ['*'], apiVersions: ['*'], resources: ['*/*'] }],
+      };
+      await cluster.createAll([
+        namespaceObject('waves'),
+        pod('waves', 'job', { metadata: { finalizers: [CLEANUP] } }),
+        heldWidget('waves', 'w'),
+      ]);
+      await strand('waves');
+      const hooks = await cluster.create(webhookConfiguration('everything', 'waves', everything));
+
+      expect(await fix('waves')).toEqual([
+        'Delete ValidatingWebhookConfiguration everything',
+        `Remove the finalizer ${CLEANUP} from Pod waves/job`,
+        `Remove the finalizer ${CLEANUP} from Widget waves/w`,
+      ]);
+      expect(await cluster.exists(hooks)).toBe(false);
+    });
+
+    it('only by hand, when a policy or a live webhook refuses a deletion', async () => {
+      const { url, caBundle } = webhook;
+      const rulesFor = (resource: string) => [
+        { operations: ['DELETE'], apiGroups: [''], apiVersions: ['v1'], resources: [resource] },
+      ];
+      const hook = (name: string, resource: string, clientConfig: object) => {
+        const configuration = webhookConfiguration(name, 'refused', {
+          name: `${name}.example.com`,
+          rules: rulesFor(resource),
+        });
+        configuration.webhooks[0].clientConfig = clientConfig;
+        return configuration;
+      };
+      const policy = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'no-deletes' } };
+      const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': 'refused' } };
+      const left = ['ConfigMap', 'Secret', 'ServiceAccount', 'LimitRange'].map((kind) => ({
+        ...configMap('refused', 'left'),
+        kind,
+      }));
+      await cluster.createAll([
+        namespaceObject('refused'),
+        ...left,
+        hook('denying', 'configmaps', { url, caBundle }),
+        hook('untrusted', 'secrets', { url }),
+        hook('silent', 'serviceaccounts', { url: `https://127.0.0.1:${await freePort()}` }),
+        {
+          ...policy,
+          kind: 'ValidatingAdmissionPolicy',
+          spec: {
+            matchConstraints: { namespaceSelector, resourceRules: rulesFor('limitranges') },
+            validations: [{ expression: 'false' }],
+          },
+        },
+        {
+          ...policy,
+          kind: 'ValidatingAdmissionPolicyBinding',
+          spec: { policyName: 'no-deletes', validationActions: ['Deny'] },
+        },
+      ]);
+      await eventually(
+        async () => (await cluster.request('DELETE', `${await cluster.pathOf(left[3])}?dryRun=All`)).status === 422,
+        PATIENCE,
+      );
+      await strand('refused');
+
+      const report = await reportOf(cluster, 'explain', 'namespace/refused');
+      expect(
+        report.problems[0].causes!.map(({ cause, reason }) => `${cause}: ${reason.split('delete ')[1]}`).sort(),
+      ).toEqual([
+        'ValidatingAdmissionPolicy no-deletes denies a deletion: LimitRange refused/left.',
+        'Webhook denying.example.com denies a deletion: ConfigMap refused/left.',
+        'Webhook silent.example.com does not answer: ServiceAccount refused/left.',
+        'Webhook untrusted.example.com has a certificate that the API server rejects: Secret refused/left.',
+      ]);
+      expect(JSON.stringify(report)).not.toContain('hunter2');
     });
 
     it('when it has a finalizer of its own', async () => {
@@ -149,8 +237,14 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
       );
       await strand('lab');
 
-      const [webhook] = await trace('lab', [`CustomResourceDefinition/${GADGETS.metadata.name}`]);
+      const definition = `CustomResourceDefinition/${GADGETS.metadata.name}`;
+      const [webhook, kind] = await trace('lab', [`${definition} → ${definition}`]);
       expect(webhook).toMatchObject({ type: 'dead-webhook', service: { name: 'gadget-operator' }, curable: false });
+      expect(kind).toMatchObject({
+        type: 'unlistable-kind',
+        hides: 'Gadget.gadgets.example.com',
+        severity: 'critical',
+      });
       await paste(webhook.command);
       await untilGone(cluster, namespaceObject('lab'));
     });
@@ -195,7 +289,7 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
     expect(root).toMatchObject({ type: 'dead-apiservice', cause: expect.stringContaining(why) });
     expect(root.blocks).toEqual(expect.arrayContaining(names.map((name) => `Namespace/${name}`)));
     const { stdout, stderr } = await run(cluster, 'scan', ...AT_ONCE);
-    expect(stdout).toMatch(/^1\. +An aggregated API is down/);
+    expect(stdout).toMatch(/^1\. +An aggregated API is down/m);
     expect(stdout).toContain(`2 Namespaces are stuck: ${names.join(' and ')}`);
     expect(stderr).toBe(`error: lab: cannot read ${group}.example.com/v1beta1, because of cause 1\n`);
 
@@ -215,7 +309,7 @@ describeWith(['cluster', 'controllers', 'kubectl'], 'a Namespace that the real c
     ])
       expect(await run(cluster, ...args)).toMatchObject({
         code: 1,
-        stderr: 'error: lab: there is no namespace shpo\n',
+        stderr: expect.stringMatching(/^error: .*there is no namespace shpo\n$/),
       });
   });
 });

@@ -59,7 +59,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     };
     dependents = await cluster.createAll([
       ...Object.entries(references).map(([name, all]) => configMap('home', name, ownedBy(...all))),
-      configMap('home', 'bucket', {
+      heldWidget('home', 'bucket', {
         metadata: { ownerReferences: [gone()], finalizers: ['finalizer.managedresource.crossplane.io'] },
       }),
       clusterRole('upward', referenceTo(owner)),

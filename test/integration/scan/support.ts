@@ -37,11 +37,15 @@ export async function suggest(server: Server, ...args: string[]): Promise<{ file
   return { file, text: readFileSync(file, 'utf8') };
 }
 
-/** Does as the file says, and returns the holders that the journal has, in its order. */
-export async function armAndSweep(server: Server, { file, text }: { file: string; text: string }): Promise<string[]> {
+export function arm({ file, text }: { file: string; text: string }): void {
   writeFileSync(file, text.replace(/^ *mode: dry-run\n/gm, ''));
+}
+
+/** Does as the file says, and returns the holders that the journal has, in its order. */
+export async function armAndSweep(server: Server, suggested: { file: string; text: string }): Promise<string[]> {
+  arm(suggested);
   const journal = join(tempDir(), 'journal.jsonl');
-  const exit = await run(server, 'sweep', '--config', file, '--apply', '--journal', journal);
+  const exit = await run(server, 'sweep', '--config', suggested.file, '--apply', '--journal', journal);
   expect(exit.code, exit.stdout + exit.stderr).toBe(0);
   const holders = journalAt(journal).flatMap(({ before }) => (before ? `${before.kind}/${before.metadata.name}` : []));
   return [...new Set(holders)];
