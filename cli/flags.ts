@@ -1,5 +1,9 @@
+import { basename } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { presetNames } from '../shared/config/presets.js';
+
+/** What the user typed. kubectl runs its plugin through the link kubectl-reclaim. */
+export const PROGRAM = basename(process.argv[1] ?? '') === 'kubectl-reclaim' ? 'kubectl reclaim' : 'reclaim';
 
 export interface Flags {
   readonly config?: string;
@@ -37,7 +41,8 @@ const SHARED = {
   namespace: (): Option =>
     new Option('-n, --namespace <name>', 'only holders in this namespace (default: all)').argParser(once),
   apply: (): Option => new Option('--apply', 'write; without it, this is a dry run'),
-  force: (): Option => new Option('--force', 'lift the brake and the hold on an unproven rule, and nothing else'),
+  force: (): Option =>
+    new Option('--force', 'approve every finding, and lift the brake and the hold on an unproven rule'),
   all: (): Option => new Option('--all', 'list live records too'),
   journal: (): Option =>
     new Option(
@@ -82,5 +87,6 @@ export function clusterCommand(
 }
 
 export function examples(pairs: readonly (readonly [string, string])[]): string {
-  return `\nExamples:\n${pairs.map(([what, line]) => `  # ${what}\n  ${line}`).join('\n\n')}`;
+  const shown = pairs.map(([what, line]) => `  # ${what}\n  ${line.replace(/(?<=^|[|(] ?)reclaim(?= )/g, PROGRAM)}`);
+  return `\nExamples:\n${shown.join('\n\n')}`;
 }

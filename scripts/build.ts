@@ -11,7 +11,7 @@ const dist = join(root, 'dist');
 
 await rm(dist, { recursive: true, force: true });
 await bundle(root, dist);
-await chmod(join(dist, 'reclaim.js'), 0o755);
+for (const program of ['reclaim.js', 'complete.js']) await chmod(join(dist, program), 0o755);
 await cp(join(root, 'shared/config/presets'), join(dist, 'presets'), { recursive: true });
 await writeFile(join(dist, 'config.schema.json'), `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`);
 

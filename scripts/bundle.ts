@@ -1,4 +1,7 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.js';
 
 // The CommonJS libraries in the bundle expect these of their module.
 const COMMONJS = `
@@ -8,9 +11,14 @@ const require = __createRequire(import.meta.url), __dirname = import.meta.dirnam
 
 /** Loading one file instead of thousands is most of a cold start. What only some runs need goes into chunks. */
 export async function bundle(root: string, outdir: string): Promise<void> {
-  await build({
+  const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: { functions: 'functions/index.ts', reclaim: 'cli/reclaim.ts', index: 'shared/index.ts' },
+    entryPoints: {
+      functions: 'functions/index.ts',
+      reclaim: 'cli/reclaim.ts',
+      complete: 'cli/complete.ts',
+      index: 'shared/index.ts',
+    },
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
@@ -23,5 +31,8 @@ export async function bundle(root: string, outdir: string): Promise<void> {
     external: ['@google-cloud/functions-framework'],
     banner: { js: COMMONJS.trim() },
     logLevel: 'warning',
+    metafile: true,
   });
+  const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), `${await noticesFor(root, bundled)}\n`);
 }

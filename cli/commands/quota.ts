@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { Api } from '../../shared/cluster/api.js';
 import { loadKubeconfig } from '../../shared/cluster/kubeconfig.js';
 import { coversKind, formatKind, type GroupKind } from '../../shared/cluster/names.js';
@@ -18,7 +18,6 @@ import { inSession, type Session } from '../session.js';
 export function quotaCommand(): Command {
   return clusterCommand('quota', 'Say what fills each quota, and what would free the most', [])
     .option('-n, --namespace <name>', "the quotas that limit this namespace (default: the context's)", once)
-    .addOption(new Option('-A, --all-namespaces', 'every quota').conflicts('namespace'))
     .option('--all', 'list every owner, and not only the largest')
     .addHelpText(
       'after',

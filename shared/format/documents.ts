@@ -47,8 +47,9 @@ const json = (mayBeTorn: boolean): Layout => ({
   },
   // Within an object, only a comma or a bracket follows a closing brace, and no object opens at its own margin.
   begins: (line, first, last) =>
+    !first.includes('{') ||
     (last.trimEnd().endsWith('}') && !/^\s*[,\]}]/.test(line)) ||
-    (mayBeTorn && /^[\s\0]*[[{]/.test(line) && (!first.includes('{') || line.search(/\S/) <= first.search(/\S/))),
+    (mayBeTorn && /^[\s\0]*[[{]/.test(line) && line.search(/\S/) <= first.search(/\S/)),
   parse: jsonDocuments,
 });
 

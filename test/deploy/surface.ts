@@ -10,7 +10,7 @@ export async function surfaceOf(root: string): Promise<string[]> {
   const read = (file: string) => readFileSync(join(root, file), 'utf8');
   const help = (...command: string[]) => mustRun(process.execPath, ['dist/reclaim.js', ...command, '--help'], root);
   const { bin, exports } = JSON.parse(read('package.json'));
-  const commands = captures(/^Commands:$[^]*?(?:\n\n|$(?![^]))/m.exec(await help())![0], /^ {2}(\w+)/gm);
+  const commands = captures((await help()).split('Examples:')[0]!, /^ {2}(\w+)/gm);
   const types = captures(read('dist/types/shared/index.d.ts'), /^export type (\{.*?\}|\w+)/gm);
   const flags: string[] = [];
   for (const command of commands) {

@@ -1,7 +1,17 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { freePort, kubeconfigFor, projectRoot, reclaim, writeTemp } from '../../sandbox/index.js';
+import {
+  freePort,
+  kubeconfigFor,
+  projectRoot,
+  reclaim,
+  findTool,
+  startChild,
+  tempDir,
+  writeTemp,
+} from '../../sandbox/index.js';
+import { describeWith } from '../../sandbox/suite.js';
 
 const COMMANDS = [
   'sweep',
@@ -16,6 +26,8 @@ const COMMANDS = [
   'test',
   'pause',
   'resume',
+  'quota',
+  'fix',
 ];
 const STACK_TRACE = /^\s+at /m;
 
@@ -24,6 +36,9 @@ describe('help', () => {
     const { code, stdout } = await reclaim(['--help']);
     expect(code).toBe(0);
     for (const command of COMMANDS) expect(stdout).toMatch(new RegExp(`^  ${command} +\\w`, 'm'));
+    expect(stdout).toMatch(
+      /^Find.*:\n {2}scan[^]*^Cure.*:\n {2}fix[^]*^Run.*:\n {2}watch[^]*^Look back:\n {2}history/m,
+    );
     expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
   });
 
@@ -34,12 +49,45 @@ describe('help', () => {
     const manual = readFileSync(join(projectRoot, 'docs/cli.md'), 'utf8');
     const flags = Array.from(stdout.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm), ([, flag]) => flag!);
     expect(flags).toContain('--config');
+    expect(flags.includes('--all-namespaces')).toBe(flags.includes('--namespace'));
     expect(flags.filter((flag) => !manual.includes(flag))).toEqual([]);
   });
 
   it("prints the package's version", async () => {
     const { version } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8'));
     expect(await reclaim(['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });
+  });
+});
+
+describeWith(['kubectl'], 'once it is on the PATH', () => {
+  const run = (program: string, ...args: string[]) => {
+    const folder = tempDir();
+    const { bin } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8'));
+    for (const name in bin) symlinkSync(join(projectRoot, bin[name]), join(folder, name));
+    const KUBECONFIG = writeTemp('kubeconfig', kubeconfigFor('https://127.0.0.1:1'));
+    return startChild(program, args, { env: { PATH: folder + delimiter + process.env.PATH, KUBECONFIG } }).done;
+  };
+
+  it("speaks of itself as kubectl's plugin", async () => {
+    const { stdout } = await run(findTool('kubectl')!, 'reclaim', 'sweep', '--help');
+    expect(stdout).toMatch(/^Usage: kubectl reclaim sweep[^]*^ {2}kubectl reclaim sweep$/m);
+  });
+
+  it('completes flags for kubectl, and runs nothing', async () => {
+    const { stdout } = await run(findTool('kubectl')!, '__complete', 'reclaim', 'sweep', '--apply');
+    expect(stdout).toMatch(/^--apply\t.*\n:4\n$/);
+  });
+
+  it.each([
+    ['re', 'replay resume restore'],
+    ['sweep -o ""', 'table json'],
+    ['sweep --preset milo', 'milo-quota'],
+    ['scan --context ""', 'lab'],
+    ['sweep --config ""', ''],
+  ])('completes "reclaim %s" in bash', async (words, expected) => {
+    const typing = `COMP_WORDS=(reclaim ${words}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1))`;
+    const script = `source <(reclaim completion bash); ${typing}; _reclaim; echo "\${COMPREPLY[@]}"`;
+    expect(await run('bash', '-c', script)).toMatchObject({ stdout: `${expected}\n`, stderr: '' });
   });
 });
 
@@ -60,6 +108,7 @@ describe('with a cluster that is down', () => {
     ['a mistyped flag', () => ['sweep', '--aply'], 'Did you mean --apply?'],
     ['a stray argument', () => ['sweep', 'default'], 'too many arguments'],
     ['an unknown format', () => ['sweep', '-o', 'xml'], 'table, json'],
+    ['one namespace and all', () => ['sweep', '-A', '-n', 'a'], 'cannot be used with'],
     ['an empty namespace', () => ['sweep', '-n', ''], 'must not be empty'],
     ['two namespaces', () => ['sweep', '-n', 'a', '-n', 'b'], 'only once'],
     ['an invalid namespace', () => ['sweep', '-n', 'A/b'], '"A/b" is not a valid namespace'],

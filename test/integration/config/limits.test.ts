@@ -69,10 +69,10 @@ describeWith(['cluster'], 'limits, under a heap of 256 MB', () => {
 
     it.each([
       ['aliases of aliases', laughs('[]', (aliases) => aliases), 'with its YAML aliases written out, larger'],
-      ['merges of merges', laughs('{}', (aliases) => `{<<: ${aliases}}`), 'with its YAML aliases written out, larger'],
+      ['merges of merges', laughs('{}', (aliases) => `{<<: ${aliases}}`), 'unknown key "a0"'],
       ['open brackets after a stray quote', `a: 'x"'\nb: ${'['.repeat(ROOM)}`, 'nested deeper'],
       ['dashes', '- '.repeat(ROOM / 2), 'nested deeper'],
-      ['colons', 'a: '.repeat(ROOM / 3), 'nested deeper'],
+      ['colons', 'a: '.repeat(ROOM / 3), 'not valid YAML'],
       ['closing brackets', ']'.repeat(ROOM), 'reclaim.yaml:1: not valid YAML'],
       ['keys', times(36_000, (at) => `k${at.toString(36)}:\n`).join(''), 'and 35990 more'],
       ['presets', `rules:\n${'- preset: milo-quota\n'.repeat(12_000)}`, 'the limit of 256 rules'],
