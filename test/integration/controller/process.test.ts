@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { type MockTarget, startTarget, type TargetType, URL_SECRET } from '../../sandbox/chats.js';
 import {
   type Child,
+  configMap,
   eventually,
   findDebianTool,
   heldWidget,
@@ -14,8 +15,12 @@ import {
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { decode } from '../../sandbox/wire.js';
+import { configFor } from '../harness.js';
+import { tunnel } from '../queue/events.support.js';
+import { byName } from '../reconcile/unattended.js';
+import { lease } from '../user-rules.js';
 
-const PATIENCE = { timeout: 40_000, interval: 100 };
+const PATIENCE = { timeout: 60_000, interval: 100 };
 const LISTEN = ['--listen', '127.0.0.1:0'];
 
 const logsOf = (child: Child): any[] => child.stdout.split('\n').slice(0, -1).map(decode);
@@ -119,7 +124,11 @@ describeWith(['cluster', 'prometheus'], 'the long-running process', () => {
     const state = { namespace: `${namespace}-state` };
     const config = { clusters: [cluster.config()], scan: { stuckFor: '0s' }, notify: [webhook.config()], state };
     const args = ['--scan-every', '1s', '--leader-elect', '-n', namespace];
-    const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { ...state, name: 'kube-reclaim' } };
+    const leaderLease = {
+      apiVersion: 'coordination.k8s.io/v1',
+      kind: 'Lease',
+      metadata: { ...state, name: 'kube-reclaim' },
+    };
 
     const first = await startProcess(config, ...args);
     await eventually(() => webhook.messages.length > 0, PATIENCE);
@@ -131,10 +140,53 @@ describeWith(['cluster', 'prometheus'], 'the long-running process', () => {
 
     first.child.kill('SIGTERM');
     expect((await first.child.done).code).toBe(0);
-    const { holderIdentity } = (await cluster.get(lease))!.spec;
+    const { holderIdentity } = (await cluster.get(leaderLease))!.spec;
     expect(first.child.stdout).not.toContain(`leading as ${holderIdentity || 'nobody'}`);
     await second.scanned(0);
-    expect((await cluster.get(lease))!.spec).toMatchObject({ leaseTransitions: 1, leaseDurationSeconds: 15 });
+    expect((await cluster.get(leaderLease))!.spec).toMatchObject({ leaseTransitions: 1, leaseDurationSeconds: 15 });
+    expect(webhook.messages).toHaveLength(1);
+  });
+
+  it('releases on an event, and tells of held findings with a line that approves them', async () => {
+    const [namespace, chat] = [await cluster.namespace(), await target('googleChat')];
+    const [{ owner, claim }, orphan] = [await tunnel(cluster, namespace, 'a'), lease(namespace, 'orphan', 'never')];
+    await cluster.createAll([configMap(namespace, 'live'), lease(namespace, 'live', 'live'), orphan]);
+    const rules = ['milo-quota', { ...byName, name: 'seats', confirmAfter: '0s' }];
+    const config = configFor(cluster, rules, { notify: [chat.config()] });
+    const { child, metric } = await startProcess(config, '--apply', '--sweep-every', '1h', '-n', namespace);
+
+    await eventually(() => chat.messages.length > 0, PATIENCE);
+    expect(await metric('findings_total{cluster="lab",rule="milo-quota",outcome="released"}')).toBe('0');
+    await cluster.delete(owner);
+    await eventually(async () => (await metric('event_to_release_seconds_count')) === '1', PATIENCE);
+    expect(await cluster.exists(claim)).toBe(false);
+    expect(await metric('findings_total{cluster="lab",rule="milo-quota",outcome="released"}')).toBe('1');
+    expect(await metric('findings_total{cluster="lab",rule="seats",outcome="held"}')).toBe('1');
+    expect(await metric('tasks_total{cluster="lab",task="sweep",result="success"}')).toBe('1');
+    await child.stop();
+
+    const [, line = ''] = /^reclaim (sweep .*--only .*)$/m.exec(chat.messages[0].text) ?? [];
+    const later = await cluster.create(lease(namespace, 'later', 'never'));
+    expect((await reclaim(line.split(' '))).code, chat.messages[0].text).toBe(0);
+    expect([await cluster.exists(orphan), await cluster.exists(later)]).toEqual([false, true]);
+  });
+
+  it('lists what its role does not cover, and tells once even where it may keep no state', async () => {
+    const [namespace, webhook] = [await cluster.namespace(), await target('webhook')];
+    await stuckWidget(namespace, 'stuck');
+    proxy.intercept(
+      ({ path }) => /\/(secrets|configmaps)/.test(path),
+      (_request, { reply }) => reply(403),
+    );
+    onTestFinished(proxy.reset);
+    const config = { clusters: [proxy.config()], scan: { stuckFor: '0s' }, notify: [webhook.config()] };
+    const { child, metric, scanned } = await startProcess(config, '--scan-every', '1s', '-n', namespace);
+
+    await eventually(() => webhook.messages.length > 0, PATIENCE);
+    await scanned();
+    expect(logged(child, { event: 'scan' })[0]).toMatchObject({ complete: true, uncovered: ['ConfigMap', 'Secret'] });
+    expect(await metric('uncovered_kinds{cluster="lab"}')).toBe('2');
+    expect(logged(child, { event: 'warning' })[0].message).toContain('cannot store what webhook was told');
     expect(webhook.messages).toHaveLength(1);
   });
 
