@@ -15,6 +15,8 @@ import { reach } from './reach.js';
 import { reads } from './reads.js';
 import { requests } from './requests.js';
 import { claimScale, wideRecords } from './scale.js';
+import { scanChurn } from './scan-churn.js';
+import { scanCost, scanFinalizers, scanHanging } from './scan-cost.js';
 import { scanScale } from './scan.js';
 import { deletionStorm, ledgerStorm, totalStorm } from './storms.js';
 import { longHistory, wideRestore } from './undo.js';
@@ -33,6 +35,10 @@ const CASES: Record<string, Case> = {
   cold: coldStart,
   scale: claimScale,
   scan: scanScale,
+  'scan-cost': scanCost,
+  'scan-finalizers': scanFinalizers,
+  'scan-hanging': scanHanging,
+  'scan-churn': scanChurn,
   quota: quotaScale,
   fleet,
   wide: wideRecords,

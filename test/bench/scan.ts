@@ -25,14 +25,14 @@ import {
 } from './measure.js';
 import { plant } from './plant.js';
 
-const kindsOf = (count: number): CrdOptions[] =>
+export const kindsOf = (count: number): CrdOptions[] =>
   Array.from({ length: count }, (_, index) => ({ group: `team${index % 20}.example.com`, kind: `Part${index}Item` }));
-const NAMESPACES = Array.from({ length: 10 }, (_, index) => `tenant-${index}`);
+export const NAMESPACES = Array.from({ length: 10 }, (_, index) => `tenant-${index}`);
 const CHUNK = 1000;
 
 const KUBECTL_LOOP = 'kubectl api-resources --verbs=list -o name | xargs -n 1 kubectl get -A -o json';
 
-function part(kinds: CrdOptions[], index: number, owner?: KubeObject): KubeObject {
+export function part(kinds: CrdOptions[], index: number, owner?: KubeObject): KubeObject {
   const { group, kind } = kinds[index % kinds.length];
   const name = `part-${index}-7d9f8c6b54-x2k4q`;
   return {
@@ -50,7 +50,7 @@ function part(kinds: CrdOptions[], index: number, owner?: KubeObject): KubeObjec
 }
 
 /** Nine objects in ten have an owner, as in a cluster full of pods. A scan must remember more about those. */
-async function seed(cluster: Cluster, kinds: CrdOptions[], from: number, to: number): Promise<void> {
+export async function seed(cluster: Cluster, kinds: CrdOptions[], from: number, to: number): Promise<void> {
   for (let first = from; first < to; first += CHUNK) {
     const indexes = Array.from({ length: CHUNK }, (_, offset) => first + offset);
     const owners = await plant(

@@ -22,6 +22,7 @@ const TOOLS = {
   buildah: { program: 'buildah', packages: ['buildah=1.43'] },
   node24: { program: 'node', packages: ['nodejs=24'], version: /^v24\./ },
   'kube-controller-manager': { program: 'kube-controller-manager', packages: KUBERNETES },
+  'kube-scheduler': { program: 'kube-scheduler', packages: KUBERNETES },
 } satisfies Record<string, Recipe>;
 
 export type Tool = keyof typeof TOOLS;
