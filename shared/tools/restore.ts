@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { kubectlOn } from '../cluster/commands.js';
 import type { ControlPlane } from '../cluster/plane.js';
-import { type Finding, inReportOrder, type Remark, remarkOn, type ReportParts } from '../report/report.js';
+import { inReportOrder, type Remark, remarkOn, type ReportParts } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';

@@ -133,11 +133,12 @@ function lookFor(api: Api, resource: Resource, named: Named, volume: string | un
   const { clock } = api.plane.connection.options;
   const deadline = clock.now() + BINDING_MS;
   return async () => {
-    for (; ; await clock.sleep(POLL_MS)) {
+    for (;;) {
       const claim = await api.get(resource, named, !volume);
       if (!claim || isTerminating(claim)) return REMOVED_AGAIN;
       if (!volume || isBound(claim)) return undefined;
       if (clock.now() > deadline) return `it was created again, but Kubernetes has not bound it to ${volume}`;
+      await clock.sleep(POLL_MS);
     }
   };
 }
