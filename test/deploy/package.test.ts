@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { minVersion, satisfies } from 'semver';
 import { expect, it } from 'vitest';
 import { orphan, projectRoot, startChild, tempDir, writeTemp } from '../sandbox/index.js';
 import { describeWith, useCluster } from '../sandbox/suite.js';
@@ -22,42 +23,36 @@ function copyOfSources(): string {
   return copy;
 }
 
-const sources = {
-  async 'npm pack'() {
-    const copy = copyOfSources();
-    symlinkSync(join(projectRoot, 'node_modules'), join(copy, 'node_modules'));
-    return join(copy, (await sh(copy, 'npm', 'pack', '--silent')).trim().split('\n').at(-1)!);
-  },
-  async 'a git URL'() {
-    const copy = copyOfSources();
-    await sh(copy, 'git', 'init', '--quiet');
-    await sh(copy, 'git', 'add', '.');
-    await sh(
-      copy,
-      'git',
-      '-c',
-      'user.name=test',
-      '-c',
-      'user.email=test@example.com',
-      'commit',
-      '--quiet',
-      '--no-gpg-sign',
-      '-m',
-      'test',
-    );
-    return `git+file://${copy}`;
-  },
-};
+const INSTALL = ['install', '--prefer-offline', '--no-audit', '--no-fund'];
 
 describeWith(['cluster'], 'the package, installed elsewhere', () => {
   const cluster = useCluster();
 
-  it.each(Object.entries(sources))(
-    'works from %s',
-    async (_name, source) => {
-      const home = tempDir();
+  it(
+    'works as a command when it is installed globally from git',
+    async () => {
+      const [copy, prefix] = [copyOfSources(), tempDir()];
+      const commit = 'git -c user.name=test -c user.email=test@example.com commit --quiet --no-gpg-sign -m test';
+      await sh(copy, 'sh', '-c', `git init --quiet && git add . && ${commit}`);
+      await sh(prefix, 'npm', ...INSTALL, '--global', '--prefix', prefix, `git+file://${copy}`);
+      const namespace = await cluster.namespace();
+      await orphan(cluster, namespace, 'a');
+      const env = { KUBECONFIG: cluster.kubeconfig };
+      const command = await startChild(join(prefix, 'bin/reclaim'), ['sweep', '-n', namespace, '--apply'], { env })
+        .done;
+      expect(command).toMatchObject({ code: 0, stdout: expect.stringContaining('1 released') });
+    },
+    INSTALL_TIMEOUT,
+  );
+
+  it(
+    'works as a command and a library from its tarball',
+    async () => {
+      const [copy, home] = [copyOfSources(), tempDir()];
+      symlinkSync(join(projectRoot, 'node_modules'), join(copy, 'node_modules'));
+      const tarball = join(copy, (await sh(copy, 'npm', 'pack', '--silent')).trim().split('\n').at(-1)!);
       writeTemp('package.json', { private: true, type: 'module' }, home);
-      await sh(home, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
+      await sh(home, 'npm', ...INSTALL, tarball);
       const installed = join(home, 'node_modules/kube-reclaim');
       const namespace = await cluster.namespace();
 
@@ -73,17 +68,16 @@ describeWith(['cluster'], 'the package, installed elsewhere', () => {
         'rules',
       );
       expect(existsSync(join(installed, 'test'))).toBe(false);
+      expect(readdirSync(join(installed, 'docs'))).toEqual(readdirSync(join(projectRoot, 'docs')));
+      // What is bundled comes with its licence, and is not installed a second time.
+      const notices = readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+      expect(notices).toMatch(/^@google-cloud\/pubsub \S+ \(Apache-2.0\)\s+Apache License/m);
+      expect(existsSync(join(home, 'node_modules/@google-cloud/pubsub'))).toBe(false);
 
-      // The documented example must both type-check against the shipped types and run.
+      // The documented example must both type-check against the shipped types, and the libraries that they name, and run.
       const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(projectRoot, 'docs/cli.md'), 'utf8'))!;
       writeTemp('example.ts', `${example}\n// @ts-expect-error\nif (report.counts.relased) throw new Error();`, home);
-      const tsc = [
-        join(projectRoot, 'node_modules/typescript/bin/tsc'),
-        '--strict',
-        '--skipLibCheck',
-        '--module',
-        'nodenext',
-      ];
+      const tsc = [join(projectRoot, 'node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
       await sh(home, process.execPath, ...tsc, '--types', 'node', 'example.ts');
       const second = await orphan(cluster, 'default', namespace);
       const script = await startChild(process.execPath, ['example.js'], { env, cwd: home }).done;
@@ -91,4 +85,10 @@ describeWith(['cluster'], 'the package, installed elsewhere', () => {
     },
     INSTALL_TIMEOUT,
   );
+});
+
+it('locks no package that warns of its engine on the oldest Node that we support', () => {
+  const { packages } = JSON.parse(readFileSync(join(projectRoot, 'package-lock.json'), 'utf8'));
+  const oldest = minVersion(packages[''].engines.node)!;
+  expect(Object.keys(packages).filter((path) => !satisfies(oldest, packages[path].engines?.node ?? '*'))).toEqual([]);
 });

@@ -7,6 +7,7 @@ import {
   eventually,
   orphan,
   ownCrds,
+  pod,
   QUOTA_API,
   reclaim,
   spawnReclaim,
@@ -231,5 +232,15 @@ describeWith(['cluster'], 'reclaim sweep', () => {
       child.kill('SIGINT');
       expect((await child.done.finally(resume)).code).toBe(130);
     });
+  });
+});
+
+describeWith(['cluster'], "reclaim sweep, on a cluster with none of the presets' systems", () => {
+  const cluster = useCluster({ crds: [] });
+
+  it('points to scan', async () => {
+    await cluster.create(pod(await cluster.namespace(), 'web'));
+    const { code, stdout } = await reclaim(['sweep'], { env: { KUBECONFIG: cluster.kubeconfig } });
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining('run reclaim scan') });
   });
 });
