@@ -4,6 +4,7 @@
 locals {
   checkout = "${path.module}/.."
 
+  # "." is the checkout itself.
   uploaded = [".", "cli", "functions", "scripts", "shared", "LICENSE", "package.json", "package-lock.json", "tsconfig.json"]
 
   # A checkout may hold journals and credentials, so only those names may pass, and archive_file can only exclude.

@@ -8,8 +8,9 @@ terraform {
       version = ">= 7.28, < 9"
     }
     archive = {
-      source  = "hashicorp/archive"
-      version = ">= 2.4, < 3"
+      source = "hashicorp/archive"
+      # A version with no patterns in `excludes` would upload the whole checkout. 2.8 is the one that is tested.
+      version = ">= 2.8, < 3"
     }
   }
 }
