@@ -21,14 +21,16 @@ import {
 const agent = new Agent({ keepAlive: true, timeout: 2000 });
 
 /** Not through `fetch`, which would take several times the CPU from the cores that the product runs on. */
-export async function release({ url }: Served, owner: object): Promise<void> {
+export async function release({ url }: Served, owner: { name: string }): Promise<void> {
   const options = { method: 'POST', agent, headers: { 'content-type': 'application/json' } };
   const push = JSON.stringify(pushEnvelope(gkeLogEntry(owner)));
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, options, resolve).on('error', reject).end(push);
   });
-  const { errors, counts } = (await json(reply)) as any;
-  expectEqual(`released (${JSON.stringify(errors)})`, counts.released, 1);
+  // Events that share a run share its report.
+  const { errors, findings } = (await json(reply)) as any;
+  const own = findings.find(({ owners }: any) => owners[0].name === owner.name);
+  expectEqual(`the outcome (${JSON.stringify(errors)})`, own?.outcome, 'released');
 }
 
 export const warmEvent: Case = ({ full }) =>

@@ -34,7 +34,9 @@ export const joins: Case = ({ full }) =>
     const rows: Row[] = [];
     for (const [name, rule] of Object.entries(RULES)) {
       proxy.reset();
-      const config = writeTemp('reclaim.json', { version: 2, rules: [{ name, holder, ...rule }] });
+      const config = writeTemp('reclaim.json', {
+        rules: [{ name, holder, trusted: true, confirmAfter: '0s', ...rule }],
+      });
       const { seconds, megabytes } = await timeSweep(proxy.kubeconfig, { checked: size, changed: unused }, [
         '--config',
         config,

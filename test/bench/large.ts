@@ -65,7 +65,12 @@ export const largeHolders: Case = ({ full }) =>
       const posts = Array.from({ length: 16 }, (_, index) =>
         served.post(pushEnvelope(gkeLogEntry({ resource: 'pods', namespace, name: `pod-${index}` }))),
       );
-      for (const { body } of await Promise.all(posts)) expectEqual('released', body.counts.released, 1);
+      const runs = new Map((await Promise.all(posts)).map(({ body }) => [body.runId, body.counts.released]));
+      expectEqual(
+        'released',
+        [...runs.values()].reduce((sum, count) => sum + count),
+        posts.length,
+      );
       return 'all released';
     });
     await cluster.request(

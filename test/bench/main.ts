@@ -9,6 +9,8 @@ import { joins } from './joins.js';
 import { largeJournal } from './journal.js';
 import { largeHolders } from './large.js';
 import { type Case, progress, type Row } from './measure.js';
+import { memoryScale } from './memory.js';
+import { miloBurst } from './milo-burst.js';
 import { quotaScale } from './quota.js';
 import { race } from './race.js';
 import { reach } from './reach.js';
@@ -27,6 +29,7 @@ const CASES: Record<string, Case> = {
   event: warmEvent,
   burst,
   storm: deletionStorm,
+  milo: miloBurst,
   ledger: ledgerStorm,
   total: totalStorm,
   large: largeHolders,
@@ -34,6 +37,7 @@ const CASES: Record<string, Case> = {
   reads,
   cold: coldStart,
   scale: claimScale,
+  memory: memoryScale,
   scan: scanScale,
   'scan-cost': scanCost,
   'scan-finalizers': scanFinalizers,
@@ -50,7 +54,7 @@ const CASES: Record<string, Case> = {
 };
 
 /** The others spend minutes on seeding, and run only with `--full` or by name. */
-const QUICK = ['race', 'requests', 'event', 'storm', 'ledger', 'total', 'large', 'reach', 'reads', 'cold'];
+const QUICK = ['race', 'requests', 'event', 'storm', 'milo', 'ledger', 'total', 'large', 'reach', 'reads', 'cold'];
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,

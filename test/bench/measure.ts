@@ -1,5 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { type Cluster, eventually, type Served, startCluster, startPubSub, ownCrds } from '../sandbox/index.js';
+import {
+  type Cluster,
+  eventually,
+  type KubeObject,
+  type Served,
+  startCluster,
+  startPubSub,
+  ownCrds,
+} from '../sandbox/index.js';
 
 export interface Bar {
   label: string;
@@ -46,11 +54,15 @@ export function expectEqual(what: string, actual: unknown, expected: unknown): v
 
 type Own = <T extends { stop(): Promise<unknown> }>(starting: Promise<T>) => Promise<T>;
 
-/** A new cluster for one case. Whatever is passed through `own` is stopped with it. */
-export async function withCluster<T>(work: (cluster: Cluster, own: Own) => Promise<T>): Promise<T> {
-  // Claims lose their status subresource, so that seeding one takes one request and not two.
+/** Claims lose their status subresource, so that seeding one takes one request and not two. */
+function lightCrds(): KubeObject[] {
   const crds = structuredClone(ownCrds);
   delete crds.find(({ spec }) => spec.names.kind === 'ResourceClaim')!.spec.versions[0].subresources;
+  return crds;
+}
+
+/** A new cluster for one case. Whatever is passed through `own` is stopped with it. */
+export async function withCluster<T>(work: (cluster: Cluster, own: Own) => Promise<T>, crds = lightCrds()): Promise<T> {
   const owned: { stop(): Promise<unknown> }[] = [];
   const own: Own = async (starting) => {
     const started = await starting;

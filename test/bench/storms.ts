@@ -93,7 +93,10 @@ export const ledgerStorm: Case = () =>
     const reports = await pLimit(16).map(dead, (name) =>
       report(served, { resource: 'pods', namespace: 'default', name }),
     );
-    const failed = reports.filter(({ counts }) => counts.released !== 1).length;
+    const failed = dead.filter(
+      (name, at) =>
+        !reports[at].findings.some(({ outcome, owners }: any) => outcome === 'released' && owners[0].name === name),
+    ).length;
     const journaled = (await transport.pull('journal')).length;
     expectEqual('entries left', await entriesLeft(), live.length + failed);
 
