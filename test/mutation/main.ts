@@ -1,5 +1,5 @@
 // Switches each safety rule off in a copy of the tree, and fails unless a test notices.
-// Arguments select mutations: by their rule, or by their effect written out.
+// Arguments select rules by their numbers.
 import { spawnSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -22,9 +22,9 @@ function copyTree(): string {
   return tree;
 }
 
-/** The tests that these mutations name. Most import the source, and need nothing built. */
+/** The tests that these mutations name. */
 function runTests(tree: string, selected: Mutation[], ...flags: string[]): TestResult[] {
-  const files = new Set(selected.map(({ noticedBy: [file] }) => `test/integration/${file}`));
+  const files = new Set(selected.map(({ noticedBy: [file] }) => file));
   const names = selected.map(({ noticedBy: [, names] }) => names).join('|');
   const output = join(tree, 'results.json');
   rmSync(output, { force: true });
@@ -34,11 +34,7 @@ function runTests(tree: string, selected: Mutation[], ...flags: string[]): TestR
     [vitest, 'run', ...files, '-t', names, '--reporter=json', `--outputFile=${output}`, ...flags],
     {
       cwd: tree,
-      env: {
-        ...process.env,
-        RECLAIM_SKIP_BUILD: selected.some(({ built }) => built) ? '0' : '1',
-        RECLAIM_NO_SKIP: '1',
-      },
+      env: { ...process.env, RECLAIM_SKIP_BUILD: '1', RECLAIM_NO_SKIP: '1' },
       stdio: ['ignore', 'ignore', 'inherit'],
     },
   );
@@ -65,11 +61,10 @@ function stopIfAny(what: string, problems: string[]): void {
 const label = ({ rule, effect }: Mutation) => `rule ${String(rule).padStart(2)}: ${effect}`;
 
 const wanted = process.argv.slice(2);
-const keysOf = ({ rule, effect }: Mutation) => [String(rule), effect];
-const selected = mutations.filter((it) => wanted.length === 0 || keysOf(it).some((key) => wanted.includes(key)));
+const selected = mutations.filter(({ rule }) => wanted.length === 0 || wanted.includes(String(rule)));
 stopIfAny(
-  'No such rule or effect',
-  wanted.filter((key) => !selected.flatMap(keysOf).includes(key)),
+  'No such rule',
+  wanted.filter((number) => !selected.some(({ rule }) => String(rule) === number)),
 );
 
 const tree = copyTree();
