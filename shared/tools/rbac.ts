@@ -46,6 +46,7 @@ const API = { apiVersion: 'rbac.authorization.k8s.io/v1' };
 export async function rbacFor(runtime: Runtime, scope: Scope, options: RbacOptions): Promise<Rbac> {
   const { users, readOnly, restore, leaderElect, signal } = options;
   const { name = PRODUCT + (restore ? '-restore' : readOnly ? '-read-only' : '') } = options;
+  if (runtime.rules.length === 0) throw new ConfigError('the config has no rules; for what a scan needs, add --scan');
   const { work, errors } = await planWork(runtime, scope, signal);
   if (errors[0]) throw new Error(errors[0].message);
   const servers = new Set(work.map(({ plane }) => runtime.fleet.rootOf(plane.name)?.name));

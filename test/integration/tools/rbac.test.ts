@@ -197,6 +197,11 @@ describeWith(['cluster'], 'reclaim rbac', () => {
     expect(exit).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('403') });
   });
 
+  it('points to --scan where there are no rules', async () => {
+    const exit = await reclaim(['rbac', '--user', 'a', ...configFlags(cluster, [])]);
+    expect(exit).toMatchObject({ code: 2, stderr: expect.stringContaining('add --scan') });
+  });
+
   it('is for one cluster at a time', async () => {
     const clusters = ['a', 'b'].map((name) => cluster.config({ name }));
     const exit = await reclaim(['rbac', '--user', 'a', ...configFlags(cluster, ['milo-quota'], { clusters })]);
