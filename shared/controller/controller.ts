@@ -14,6 +14,7 @@ import type { Sink } from '../report/sink.js';
 import type { Metrics } from '../report/sinks/metrics.js';
 import type { SweepLine } from '../report/sinks/notifications/sweep-line.js';
 import { Election, ELECTION_TIMES } from './election.js';
+import { FirstSweeps } from './first-sweeps.js';
 import { Heartbeats } from './heartbeats.js';
 import { Lease } from './lease.js';
 import { type ListenAddress, serveProbes } from './probes.js';
@@ -78,9 +79,15 @@ export class Controller {
     return this.#ok;
   }
 
+  /** With Pub/Sub, the functions do the sweeping. */
+  get #sweepsHere(): boolean {
+    const { rules, pubsub } = this.invocation.runtime.config;
+    return this.options.sweepEveryMs !== undefined && rules.length > 0 && !pubsub;
+  }
+
   /** One term of leadership. */
   async #work(signal: AbortSignal): Promise<void> {
-    const { runtime, log } = this.invocation;
+    const { runtime, log, enforce } = this.invocation;
     const { scope, sweepEveryMs, scanEveryMs, sweepLine } = this.options;
     const metrics = this.#metrics;
     const onAttempt = (target: string, accepted: boolean): void => metrics?.notified(target, accepted);
@@ -90,13 +97,16 @@ export class Controller {
       scanned: (report, scan) => void notifier.scanned(report, scan),
       finished: (report, run) => void notifier.finished(report, run),
     };
-    const invocation = { ...this.invocation, signal, sinks: metrics ? [metrics, notify] : [notify] };
+    const firstSweeps = this.#sweepsHere && enforce ? new FirstSweeps({ runtime, signal }) : undefined;
+    const sinks = [metrics, notify, firstSweeps].filter((sink) => sink !== undefined);
+    const invocation = { ...this.invocation, signal, sinks };
 
     metrics?.setLeading(true);
     this.#watcher = runtime.rules.length ? new Watcher(invocation, scope) : undefined;
     const [report] = await Promise.all([
       this.#watcher?.run(sweepEveryMs),
-      scanEveryMs && new ScanSchedule(invocation, scope, this.#heartbeats).run(scanEveryMs),
+      scanEveryMs &&
+        new ScanSchedule(invocation, scope, this.#heartbeats).run(scanEveryMs, (server) => firstSweeps?.ended(server)),
     ]);
     await notifier.idle();
     this.#ok = report?.ok ?? true;
@@ -132,8 +142,7 @@ export class Controller {
       clusters: fleet.serversFor(scope.cluster).filter((name) => matchesGlob(scope.cluster ?? '*', name)),
       rules,
       targets: config.notify.map(({ name }) => name),
-      // With Pub/Sub, the functions do the sweeping.
-      intervalsMs: { scan: scanEveryMs, sweep: rules.length && !config.pubsub ? sweepEveryMs : undefined },
+      intervalsMs: { scan: scanEveryMs, sweep: this.#sweepsHere ? sweepEveryMs : undefined },
       queueDepth: () => this.#watcher?.queueDepth ?? 0,
     }));
     const server = await serveProbes(address, {

@@ -22,10 +22,15 @@ export class ScanSchedule {
     private readonly heartbeats: Heartbeats,
   ) {}
 
-  /** It doesn't wait for the scans under way, which only read. */
-  async run(intervalMs: number): Promise<void> {
+  /** A cluster's loop begins when `ready` says. At the end it doesn't wait for the scans under way, which only read. */
+  async run(intervalMs: number, ready: (server: string) => Promise<void> | undefined): Promise<void> {
     const servers = this.invocation.runtime.fleet.serversFor(this.scope.cluster);
-    await Promise.all(servers.map((server) => this.#loop(server, intervalMs)));
+    await Promise.all(
+      servers.map(async (server) => {
+        await ready(server);
+        await this.#loop(server, intervalMs);
+      }),
+    );
   }
 
   async #loop(server: string, intervalMs: number): Promise<void> {

@@ -22,6 +22,7 @@ import { scanCost, scanFinalizers, scanHanging } from './scan-cost.js';
 import { scanScale } from './scan.js';
 import { deletionStorm, ledgerStorm, totalStorm } from './storms.js';
 import { longHistory, wideRestore } from './undo.js';
+import { failover, manyScans, scannedFleet } from './unattended.js';
 
 const CASES: Record<string, Case> = {
   race,
@@ -45,6 +46,9 @@ const CASES: Record<string, Case> = {
   'scan-churn': scanChurn,
   quota: quotaScale,
   fleet,
+  planes: scannedFleet,
+  soak: manyScans,
+  failover,
   wide: wideRecords,
   joins,
   heap: distinctEvents,

@@ -100,7 +100,7 @@ export async function startTransport() {
 /** Makes a Node process report its memory: see probe.js. */
 export const PROBE = { NODE_OPTIONS: `--expose-gc --import ${new URL('probe.js', import.meta.url).href}` };
 
-export async function heapMegabytes(served: Served): Promise<number> {
+export async function heapMegabytes(served: Pick<Served, 'pid' | 'output'>): Promise<number> {
   const readings = () => served.output.match(/(?<=heapUsed=)\d+(?=\n)/g) ?? [];
   const before = readings().length;
   process.kill(served.pid, 'SIGUSR2');
@@ -109,7 +109,7 @@ export async function heapMegabytes(served: Served): Promise<number> {
 }
 
 /** The most that the process has had resident since it began. */
-export async function peakMegabytes(served: Served): Promise<number> {
+export async function peakMegabytes(served: Pick<Served, 'pid' | 'output'>): Promise<number> {
   await heapMegabytes(served);
   return (Number(served.output.match(/(?<=peakKiB=)\d+/g)!.at(-1)) * 1024) / 1e6;
 }

@@ -22,6 +22,7 @@ const VERSION_1 = [
     'lab',
     '{"version":1,"type":"shard","sweepId":"s-1","cluster":"lab","rule":"milo-quota","namespace":"default","name":"a","apply":true,"force":true}',
   ],
+  ['scan', 'lab', '{"version":1,"type":"scan","cluster":"lab"}'],
   [
     'shard with no optional field',
     'lab',
@@ -52,5 +53,5 @@ describe.each(VERSION_1)('a version 1 %s', (_name, cluster, data) => {
 
 it('the docs show these very messages', () => {
   const shown = readFileSync(join(projectRoot, 'docs/events.md'), 'utf8').match(/^\{"version".*/gm);
-  expect(shown).toEqual(VERSION_1.slice(0, 3).map(([, , data]) => data));
+  expect(shown).toEqual(VERSION_1.slice(0, 4).map(([, , data]) => data));
 });

@@ -153,9 +153,13 @@ describeWith(['cluster', 'prometheus'], 'the long-running process', () => {
     await cluster.createAll([configMap(namespace, 'live'), lease(namespace, 'live', 'live'), orphan]);
     const rules = ['milo-quota', { ...byName, name: 'seats', confirmAfter: '0s' }];
     const config = configFor(cluster, rules, { notify: [chat.config()] });
-    const { child, metric } = await startProcess(config, '--apply', '--sweep-every', '1h', '-n', namespace);
+    const schedule = ['--sweep-every', '1h', '--scan-every', '1h'];
+    const { child, metric, scans } = await startProcess(config, '--apply', ...schedule, '-n', namespace);
 
-    await eventually(() => chat.messages.length > 0, PATIENCE);
+    await eventually(() => chat.messages.length > 0 && scans() > 0, PATIENCE);
+    // The scan began after the sweep, so it tells of nothing that the sweep was about to release.
+    const [[sweep], [scan]] = [logged(child, { trigger: 'sweep' }), logged(child, { event: 'scan' })];
+    expect(Date.parse(scan.time) - 1000 * scan.seconds).toBeGreaterThanOrEqual(Date.parse(sweep.time) - 1);
     expect(await metric('findings_total{cluster="lab",rule="milo-quota",outcome="released"}')).toBe('0');
     await cluster.delete(owner);
     await eventually(async () => (await metric('event_to_release_seconds_count')) === '1', PATIENCE);
