@@ -18,14 +18,14 @@ const LAYERS = [
   shared('tools/'),
   shared('reconcile/'),
   // The config's schema takes each rule type's from the registry.
-  shared('config/load.ts', 'config/schema.ts', 'config/json-schema.ts', 'config/presets.ts'),
+  shared('config/load.ts', 'config/scan.ts', 'config/schema.ts', 'config/json-schema.ts', 'config/presets.ts'),
   shared('rules/'),
   shared('report/'),
   shared('journal/', 'state/'),
   shared('bus/'),
   shared('cluster/'),
   // Vocabulary that imports nothing above it.
-  shared('config/', 'cluster/names.ts', 'report/outcome.ts', 'report/severity.ts'),
+  shared('config/', 'cluster/names.ts', 'report/outcome.ts'),
   shared('cel/'),
   shared(''),
 ];

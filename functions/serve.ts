@@ -1,4 +1,5 @@
 import type { HttpFunction, Request } from '@google-cloud/functions-framework';
+import type { Domain } from 'node:domain';
 import { buffer } from 'node:stream/consumers';
 import type { ScanReport } from '../shared/report/problem.js';
 import { failedReport, type Report } from '../shared/report/report.js';
@@ -26,6 +27,8 @@ const STRANGER = 'off Cloud Run, call from this machine, or send RECLAIM_TOKEN a
 /** Gives a handler its runtime and its deadline. Nothing escapes: the framework would end every request in flight. */
 export function serve(handler: Handler, options: ServeOptions = {}): HttpFunction {
   return async (request, response) => {
+    // The framework runs each call in a domain, which taxes every promise. Calls share runs, so it would blame the wrong one.
+    (process as { domain?: Domain | null }).domain?.exit();
     // A health check or a crawler must not start a sweep.
     if (request.method !== 'POST') {
       response.status(405).set('Allow', 'POST').json(failedReport('only POST is allowed'));
@@ -57,13 +60,25 @@ export function serve(handler: Handler, options: ServeOptions = {}): HttpFunctio
     } finally {
       clearTimeout(timer);
     }
-    response.status(options.always ?? reply.status).json(cut(reply.report));
+    response
+      .status(options.always ?? reply.status)
+      .type('json')
+      .end(bodyFor(reply.report));
   };
 }
 
 /** The framework leaves a body with no Content-Type unread. Taken for an empty one, it would mean "everything". */
 async function bodyOf(request: Request): Promise<Buffer> {
   return request.rawBody ?? (request.readable ? buffer(request) : Buffer.alloc(0));
+}
+
+const bodies = new WeakMap<object, Buffer>();
+
+/** Events that share a run share its report, which is then written out once. */
+function bodyFor(report: Report | ScanReport): Buffer {
+  const body = bodies.get(report) ?? Buffer.from(JSON.stringify(cut(report)));
+  bodies.set(report, body);
+  return body;
 }
 
 function cut(report: Report | ScanReport): object {

@@ -22,7 +22,7 @@ export interface Finding {
   /** Which cluster that was: kube-system's UID. A plan is applied nowhere else. */
   readonly clusterId?: string;
   readonly outcome: Outcome;
-  readonly code?: Code;
+  readonly code: Code;
   /** It is `planned`, but a run that nobody approved would hold it or wait. */
   readonly needsApproval?: true;
   readonly holder: ObjectRef;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
+import { CODES } from '../../shared/report/codes.js';
 import { projectRoot } from '../sandbox/root.js';
 
 const pages = readdirSync(join(projectRoot, 'docs'))
@@ -30,4 +31,11 @@ it.each(['README.md', ...pages])('%s links only to files and headings that exist
 
 it('the README links to every page', () => {
   expect(linksOf('README.md')).toEqual(expect.arrayContaining(pages));
+});
+
+it('the page of codes has each code with its outcome, and no other', () => {
+  const rows = prose(join(projectRoot, 'docs/codes.md')).matchAll(/^\| `(\w+)` \| `([\w-]+)` \|/gm);
+  expect(Object.fromEntries(Array.from(rows, ([, outcome, code]) => [code, outcome]))).toEqual(
+    Object.fromEntries(Object.entries(CODES).map(([code, [outcome]]) => [code, outcome])),
+  );
 });
