@@ -92,7 +92,9 @@ describeWith(['cluster'], 'ResourceBundleState', () => {
     expect(proxy.requests.filter(({ method }) => method === 'PATCH').map(({ path }) => path)).toEqual([
       `${await cluster.pathOf(bundle)}/status`,
     ]);
-    expect(bundles.journal()).toMatchObject([{ action: 'removeEntries', before: bundle, removed: { length: 10 } }]);
+    const { ready, resourceCount, ...lists } = bundle.status;
+    const before = { metadata: { uid: bundle.metadata.uid }, status: lists };
+    expect(bundles.journal()).toMatchObject([{ action: 'removeEntries', before, removed: { length: 10 } }]);
 
     proxy.reset();
     await bundles.sweep({ namespace });
