@@ -38,14 +38,13 @@ export async function withBuckets<T extends { readonly report: Report }>(
   options: RunOptions,
   go: (options: RunOptions) => Promise<T>,
 ): Promise<T> {
-  const [usages, warnings]: [BucketUsage[], Remark[]] = [[], []];
+  const [usages, unread]: [BucketUsage[], Remark[]] = [[], []];
   const readings = new Map<string, BucketReading>();
   const keyOf = ({ cluster, rule }: Required<Place>): string => `${cluster} ${rule}`;
   const unreadable =
     (place: Place) =>
     (error: unknown): undefined => {
-      if (!options.signal?.aborted)
-        warnings.push({ ...place, message: `cannot read the buckets: ${messageOf(error)}` });
+      if (!options.signal?.aborted) unread.push({ ...place, message: `cannot read the buckets: ${messageOf(error)}` });
     };
 
   const end = await go({
@@ -64,23 +63,24 @@ export async function withBuckets<T extends { readonly report: Report }>(
       const result = await reconcile();
       for (const { isWritten, ...reading } of read) {
         const after = isWritten ? await usageAfter(api, clock, reading).catch(unreadable(reading.place)) : undefined;
-        const shown = usagesOf(reading, after, isWhole(scope));
-        usages.push(...shown);
-        warnings.push(...shown.flatMap(warningOf));
+        usages.push(...usagesOf(reading, after, isWhole(scope)));
       }
       return result;
     },
     onDecided(place, decisions) {
       const reading = readings.get(keyOf(place));
-      for (const { outcome, record } of reading ? decisions : [])
-        for (const { key, amount } of reading?.buckets.chargesOf(record.holder) ?? [])
-          reading?.freed.set(
-            key,
-            (reading.freed.get(key) ?? 0) + (outcome === 'released' || outcome === 'planned' ? amount : 0),
-          );
+      if (!reading) return;
+      for (const { outcome, record } of decisions) {
+        const isFreed = outcome === 'released' || outcome === 'planned';
+        for (const { key, amount } of reading.buckets.chargesOf(record.holder))
+          reading.freed.set(key, (reading.freed.get(key) ?? 0) + (isFreed ? amount : 0));
+      }
     },
   });
-  const all = [...(end.report.warnings ?? []), ...warnings];
+  // Where the rule itself failed, as when the server is down, its error says enough.
+  const hasFailed = ({ cluster, rule }: Place): boolean =>
+    end.report.errors.some((error) => error.cluster === cluster && (error.rule ?? rule) === rule);
+  const all = [...(end.report.warnings ?? []), ...unread.filter((it) => !hasFailed(it)), ...usages.flatMap(warningOf)];
   return {
     ...end,
     report: { ...end.report, ...(all.length && { warnings: all }), ...(usages.length && { buckets: usages }) },

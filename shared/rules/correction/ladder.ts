@@ -7,7 +7,7 @@ import { amend, type Decision } from '../decision.js';
 import type { Failure, Verified, VerifyContext } from '../rule.js';
 import type { Members, Source } from './source.js';
 import { Evidence } from '../../cluster/evidence.js';
-import { restart, restartCommand } from './restart.js';
+import { restart } from './restart.js';
 import type { CorrectionConfig } from './schema.js';
 import { isRepeat, stamp, unstamp } from './stamp.js';
 import { compare, holds, type TotalRecord } from './compare.js';
@@ -91,8 +91,7 @@ export async function followUp<M extends Members>(
 
   // The last resort.
   const { remark, failure } = await restart(config, context);
-  const command = restartCommand(config, context.api.plane);
-  end(repeats, 'contested', `the controller reverted a second correction; ${remark}; to restart it: ${command}`);
+  end(repeats, 'contested', `the controller reverted a second correction; ${remark}`);
   return { decisions, failures: failure ? [...failures, failure] : failures };
 }
 

@@ -132,9 +132,10 @@ async function countKind<T>(
   const evaluator = evaluatorOf(resource);
   const named = new Set(lines.map(({ namespace }) => namespace));
   async function* pages(): AsyncGenerator<Pick<Page, 'items'>> {
-    if (allQuotas && sameKind(resource, RESOURCE_QUOTA)) return yield { items: allQuotas };
-    for (const namespace of namespaces ?? (named.size <= MOST_NAMESPACES ? named : [undefined]))
-      yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
+    if (allQuotas && sameKind(resource, RESOURCE_QUOTA)) yield { items: allQuotas };
+    else
+      for (const namespace of namespaces ?? (named.size <= MOST_NAMESPACES ? named : [undefined]))
+        yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
   }
   const { parts, kept } = await relisting(async () => {
     const parts = lines.map((line): Part<T> => ({

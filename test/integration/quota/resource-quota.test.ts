@@ -188,12 +188,21 @@ describeWith(['cluster', 'controllers'], 'a ResourceQuota', () => {
     `never admits more than its limit while the preset races three clients, in ${ROUNDS} rounds`,
     { timeout: 900_000 },
     async () => {
+      // The server stores a create within milliseconds of charging it. For the preset, that takes half a second here.
+      const sentAt = new Map<string, number>();
+      const create = (name: string) => (sentAt.set(name, Date.now()), post(configMap(namespace, name)));
+      proxy.intercept(reads('configmaps'), async (_request, { reply }) => {
+        const all = await cluster.list('v1', 'ConfigMap', namespace);
+        const items = all.filter(({ metadata }) => Date.now() - sentAt.get(metadata.name)! > 500);
+        reply(200, { kind: 'ConfigMapList', metadata: {}, items });
+      });
+
       const stored = [];
       for (let round = 0; round < ROUNDS; round++) {
         namespace = await cluster.namespace();
         const quota = await enforced({ configmaps: '20' }, { configmaps: '2' });
         // A shorter wait than the default gives the preset more chances to go wrong.
-        const product = reclaimer(cluster, preset({ confirmAfter: process.env.RECLAIM_QUOTA_WAIT ?? '1s' }));
+        const product = reclaimer(proxy, preset({ confirmAfter: process.env.RECLAIM_QUOTA_WAIT ?? '1s' }));
         const count = async () => (await cluster.list('v1', 'ConfigMap', namespace)).length;
         let isOver = false;
         const keepOn = async (step: (turn: number) => Promise<unknown>) => {
@@ -202,7 +211,7 @@ describeWith(['cluster', 'controllers'], 'a ResourceQuota', () => {
         const busy = [
           keepOn(() => product.sweep()),
           ...numbered('client', 3).map((client) =>
-            keepOn((turn) => post(configMap(namespace, `${client}-${turn}`)).then((code) => code === 201 || sleep(50))),
+            keepOn((turn) => create(`${client}-${turn}`).then((code) => code === 201 || sleep(50))),
           ),
         ];
         // The leak of 2 is mended, and the clients then fill what it had taken.
