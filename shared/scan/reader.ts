@@ -1,6 +1,7 @@
 import type { Api, Query } from '../cluster/api.js';
 import { Evidence, type Sighting } from '../cluster/evidence.js';
 import { hasCode, isTransient } from '../cluster/fault.js';
+import { listIfCheaper } from '../cluster/get-or-list.js';
 import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
@@ -10,9 +11,6 @@ import type { ListedObject } from './listed.js';
 
 /** Smaller than a sweep's, as several kinds are listed at once. */
 export const PAGE_SIZE = 500;
-
-/** Up to this many objects of a kind are read one by one. For more, a list is cheaper. */
-const MOST_GETS = 3;
 
 export interface ScanProgress extends ScanCounts {
   /** The kinds that are to be listed, in the control planes that have been discovered so far. */
@@ -107,12 +105,12 @@ export class ScanReader {
         return item && earlier && pick(item, earlier);
       };
       const namespace = same.every(({ object }) => object.namespace === first.namespace) ? first.namespace : undefined;
-      const list = (): Promise<T[]> =>
-        this.api.collect(resource, { namespace, metadataOnly, pageSize: PAGE_SIZE }, pickWanted);
-      if (same.length > MOST_GETS) return list();
+      const query = { namespace, metadataOnly };
+      const listed = await listIfCheaper(this.api, resource, { ...query, gets: same.length }, pickWanted);
+      if (listed) return listed.picked;
       const gets = same.map(({ object }) => this.api.get(resource, object, metadataOnly).then(pickWanted));
       // An identity may be allowed to list a kind, and not to get it.
-      return Promise.all(gets).catch(list);
+      return Promise.all(gets).catch(() => this.api.collect(resource, query, pickWanted));
     };
     const kinds = [...groupBy(all, ({ object }) => formatKind(object)).values()];
     const read = await Promise.all(kinds.map((same) => this.attempt(same[0].object, () => readKind(same))));
