@@ -8,24 +8,24 @@ import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 
 /** One kind to watch in one control plane. */
-export interface Target {
+export interface WatchTarget {
   readonly key: string;
   readonly plane: ControlPlane;
   readonly resource: Resource;
   readonly rules: readonly Rule[];
 }
 
-export interface Targets {
-  readonly targets: Target[];
+export interface WatchTargets {
+  readonly targets: WatchTarget[];
   /** What could not be found out. */
   readonly errors: Remark[];
   readonly warnings: Remark[];
 }
 
 /** The served kinds that these rules depend on here. */
-export async function targetsIn(api: Api, rules: readonly Rule[]): Promise<Targets> {
+export async function targetsIn(api: Api, rules: readonly Rule[]): Promise<WatchTargets> {
   const { plane } = api;
-  const targets = new Map<string, Target>();
+  const targets = new Map<string, WatchTarget>();
   const errors: Remark[] = [];
   const warnings: Remark[] = [];
   for (const rule of rules) {

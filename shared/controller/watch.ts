@@ -16,7 +16,7 @@ import { forward } from '../queue/forward.js';
 import { MemoryQueue } from '../queue/in-memory.js';
 import type { Invocation } from '../queue/invocation.js';
 import { WatchSweeps } from './watch-sweeps.js';
-import { type Target, targetsIn } from './watch-targets.js';
+import { type WatchTarget, targetsIn } from './watch-targets.js';
 import { Troubles } from './watch-troubles.js';
 
 export interface WatchReport extends Report {
@@ -144,7 +144,7 @@ export class Watcher {
     return busyMs;
   }
 
-  #open(server: string, target: Target, late: boolean): void {
+  #open(server: string, target: WatchTarget, late: boolean): void {
     const stop = new AbortController();
     let onTried = (): void => undefined;
     const tried = new Promise<void>((resolve) => (onTried = resolve));
@@ -155,7 +155,7 @@ export class Watcher {
     this.#streams.set(target.key, { server, plane: target.plane.name, stop, tried, done });
   }
 
-  async #follow(target: Target, late: boolean, signal: AbortSignal, onTried: () => void): Promise<void> {
+  async #follow(target: WatchTarget, late: boolean, signal: AbortSignal, onTried: () => void): Promise<void> {
     const { runtime, log } = this.invocation;
     const { key, plane, resource } = target;
     const fields = { event: 'watch', cluster: plane.name, kind: formatKind(resource) };
@@ -180,7 +180,7 @@ export class Watcher {
     if (!this.invocation.signal.aborted) this.#troubles.delete(key);
   }
 
-  async #send(target: Target, changes: readonly WatchEvent[]): Promise<void> {
+  async #send(target: WatchTarget, changes: readonly WatchEvent[]): Promise<void> {
     const { plane, resource, rules } = target;
     const hints = changes
       .map(({ type, object }) => watchHint(type, resource, object.metadata))

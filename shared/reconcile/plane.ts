@@ -1,5 +1,5 @@
 import { Api } from '../cluster/api.js';
-import { formatKind, type ObjectRef } from '../cluster/names.js';
+import { formatKind } from '../cluster/names.js';
 import { remarkOn } from '../report/report.js';
 import type { Rule } from '../rules/rule.js';
 import { mayConcern, resolveHints } from './hints.js';
@@ -17,57 +17,66 @@ import type { Work } from './work.js';
 /** For events, a preset's system that wasn't installed this long ago is taken not to be installed now. */
 const UNSERVED_MEMORY_MS = 30_000;
 
-const NONE_DEPARTING: Departing = { all: new Set(), inDryRun: new Set() };
+const NONE_DEPARTING: Departing = { objects: [], all: new Set(), inDryRun: new Set() };
+
+/** A scope's share of one control plane, with its hints resolved. */
+interface PlaneWork extends Work {
+  readonly run: Run;
+  /** The scope as each rule sees it. A rule leaves this when it has had its turn. */
+  readonly awaited: Map<Rule, Selector | undefined>;
+}
 
 /** Turns a scope's share of one control plane into a request for each rule, and takes each to its end. */
-export async function reconcilePlane(run: Run, work: Work): Promise<Result> {
-  const { plane, rules } = work;
+export async function reconcilePlane(run: Run, given: Work): Promise<Result> {
+  const { plane, rules } = given;
   const result = emptyResult();
-  const scope = await locally({ run, result, place: { cluster: plane.name } }, () => resolveScope(run, work, result));
+  const scope = await locally({ run, result, place: { cluster: plane.name } }, () => resolveScope(run, given, result));
   if (!scope) return result;
+  const awaited = new Map(rules.map((rule) => [rule, selectorFor(rule, scope, plane.name)]));
+  const work = { ...given, scope, run, awaited };
 
-  const selected = new Map(rules.map((rule) => [rule, selectorFor(rule, scope, plane.name)]));
-  const requestFor = async (
-    rule: Rule,
-    selector: Selector | undefined,
-    departing: Departing,
-    result: Result,
-  ): Promise<ReconcileRequest | undefined> => {
-    const place = { cluster: plane.name, rule: rule.config.name };
-    const kinds =
-      selector &&
-      (await locally({ run, result, place }, () => kindsOf(run, { ...work, scope }, rule, selector, result)));
-    const slice = (selected.get(rule) && scope.slice) || FIRST_SLICE;
-    return selector && kinds && { run, plane, rule, kinds, scope, selector, slice, departing };
-  };
-
-  // Side by side, so that they share their wait for `confirmAfter`. Each has its own turn once, with the first departures.
-  const others = async (objects: readonly ObjectRef[], departing: Departing): Promise<Result> => {
-    const turns = run.runtime.rules
-      .filter((rule) => !rule.releaseFirst)
-      .map(async (rule) => {
-        const [selector, prepared] = [withDeparting(selected.get(rule), rule, objects), emptyResult()];
-        const request = await requestFor(rule, selector, departing, prepared);
-        selected.delete(rule);
-        const own = together([prepared, ...(request ? await inSlices(request) : [])]);
-        if (selector?.isForDeparting && (own.errors.length || own.next || run.signal.aborted))
-          own.unfinished.push(rule.config.name);
-        return own;
-      });
-    return together(await Promise.all(turns));
-  };
-
-  const first = rules
-    .filter((rule) => rule.releaseFirst)
-    .map((rule) => requestFor(rule, selected.get(rule), NONE_DEPARTING, result));
+  const first = rules.filter(({ releaseFirst }) => releaseFirst);
+  const requests = await Promise.all(first.map((rule) => requestFor(work, rule, NONE_DEPARTING, result)));
+  let finalizers = requests.filter((request) => request !== undefined);
   const results = [result];
-  let finalizers = (await Promise.all(first)).filter((request) => request !== undefined);
+  // Once, unless a `releaseFirst` rule has more holders than one slice.
   do {
-    const round = await reconcileInOrder(finalizers, others);
+    const round = await reconcileInOrder(finalizers, (departing) => reconcileOthers(work, departing));
     finalizers = finalizers.flatMap((request, index) => continuation(request, round[index]) ?? []);
     results.push(...round);
   } while (finalizers.length);
   return together(results);
+}
+
+/** The rules without `releaseFirst`, side by side, so that they share their wait for `confirmAfter`. */
+async function reconcileOthers(work: PlaneWork, departing: Departing): Promise<Result> {
+  const { runtime, signal } = work.run;
+  const turn = async (rule: Rule): Promise<Result> => {
+    const remarks = emptyResult();
+    const request = await requestFor(work, rule, departing, remarks);
+    const result = together([remarks, ...(request ? await inSlices(request) : [])]);
+    const isUnfinished = result.errors.length > 0 || result.next !== undefined || signal.aborted;
+    if (isUnfinished && withDeparting(undefined, rule, departing.objects)) result.unfinished.push(rule.config.name);
+    return result;
+  };
+  return together(await Promise.all(runtime.rules.filter(({ releaseFirst }) => !releaseFirst).map(turn)));
+}
+
+/** Undefined if the rule has nothing to do here. */
+async function requestFor(
+  work: PlaneWork,
+  rule: Rule,
+  departing: Departing,
+  remarks: Result,
+): Promise<ReconcileRequest | undefined> {
+  const { run, plane, scope, awaited } = work;
+  const own = awaited.get(rule);
+  awaited.delete(rule);
+  const selector = withDeparting(own, rule, departing.objects);
+  if (!selector) return undefined;
+  const place = { cluster: plane.name, rule: rule.config.name };
+  const kinds = await locally({ run, result: remarks, place }, () => kindsOf(work, rule, selector, remarks));
+  return kinds && { run, plane, rule, kinds, scope, selector, slice: (own && scope.slice) ?? FIRST_SLICE, departing };
 }
 
 async function inSlices(first: ReconcileRequest): Promise<Result[]> {
@@ -95,10 +104,8 @@ async function resolveScope({ signal }: Run, { plane, scope, rules }: Work, resu
   return { ...scope, hints };
 }
 
-/** Undefined if the rule has nothing to do here. */
 async function kindsOf(
-  run: Run,
-  { plane, scope, rules }: Work,
+  { run, plane, scope, rules }: PlaneWork,
   rule: Rule,
   selector: Selector,
   result: Result,

@@ -11,7 +11,7 @@ import { matcher } from './selector.js';
 import { createTask, settle, type Task } from './task.js';
 
 /** Reconciles the other rules, with what they hold for these objects included, whichever rules the scope selected. */
-export type ReconcileOthers = (objects: readonly ObjectRef[], departing: Departing) => Promise<Result>;
+export type ReconcileOthers = (departing: Departing) => Promise<Result>;
 
 /**
  * Puts the other rules' turn between the two halves of the `releaseFirst` rules' path. Such a finalizer goes only if all
@@ -31,7 +31,7 @@ export async function reconcileInOrder(
       some.flatMap(({ holders }) => holders.map(({ holder }) => refOf(holder)));
     const uidsOf = (some: typeof turns): Set<string> => new Set(objectsOf(some).flatMap(({ uid }) => uid ?? []));
     const inDryRun = uidsOf(turns.filter(({ task }) => !task.api.options.writable));
-    const result = await others(objectsOf(turns), { all: uidsOf(turns), inDryRun });
+    const result = await others({ objects: objectsOf(turns), all: uidsOf(turns), inDryRun });
     results.push(result);
     for (const turn of turns) turn.holders = await apply(turn.task, spareAwaited(turn.task, turn.holders, result));
   } while (turns.some(({ holders }) => holders.length));

@@ -1,3 +1,4 @@
+import type { ObjectRef } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import type { Counts, Place } from '../report/report.js';
 import type { Sink } from '../report/sink.js';
@@ -48,8 +49,10 @@ export interface Run {
   readonly progress: Counts;
 }
 
-/** Terminating objects that count as gone, because only their `releaseFirst` finalizers keep them. By UID. */
+/** Terminating objects that count as gone, because only their `releaseFirst` finalizers keep them. */
 export interface Departing {
+  readonly objects: readonly ObjectRef[];
+  /** Their UIDs. */
   readonly all: ReadonlySet<string>;
   /** Those whose finalizer's rule may not write, so that they won't really go. */
   readonly inDryRun: ReadonlySet<string>;

@@ -77,7 +77,9 @@ export class StateStore {
   }
 
   #create(name: string): Promise<KubeObject> {
-    return this.createIn(CONFIG_MAPS, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, labels } });
+    // A rule about unused ConfigMaps must not find these.
+    const metadata = { name, labels, annotations: { 'kube-reclaim/keep': 'true' } };
+    return this.createIn(CONFIG_MAPS, { apiVersion: 'v1', kind: 'ConfigMap', metadata });
   }
 
   #write(object: KubeObject, bytes: Buffer): Promise<KubeObject> {

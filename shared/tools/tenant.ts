@@ -3,98 +3,82 @@ import { hasCode } from '../cluster/fault.js';
 import { distinctKinds, type GroupKind } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { type ResourceAttributes, type Review, reviewAccess } from '../cluster/review.js';
-import { failedReport } from '../report/report.js';
-import type { Hint } from '../reconcile/scope.js';
-import { messageOf } from '../errors.js';
+import type { Runtime } from '../reconcile/runtime.js';
+import type { Hint, Scope } from '../reconcile/scope.js';
 import { isGlob } from '../format/glob.js';
 import { kindsInRecords, ownerKindsOf, userKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
-import type { Invocation, Reply } from './invocation.js';
-import { knownOwnerKinds } from './known-kinds.js';
-import { runFor } from './run.js';
+import { knownOwnerKinds } from './tenant-kinds.js';
 
-export interface UnblockRequest {
+export interface TenantRequest {
   readonly cluster: string;
   readonly namespace: string;
   readonly token: string;
-  readonly dryRun?: boolean | undefined;
 }
 
 /** A kind that the caller may delete, and why the cluster lets them. */
-interface Grant {
+interface DeletableKind {
   readonly hint: Hint;
   readonly reason: string | undefined;
 }
 
-export const BAD_TOKEN = 'send your own Kubernetes token, as "Authorization: Bearer TOKEN"';
+/** What a tenant may have released. */
+export interface TenantRights {
+  /** Undefined if that is nothing, for whatever reason. */
+  readonly scope?: Scope;
+  readonly actor?: string;
+  /** Of rules that are broken, which stop no other. */
+  readonly faults?: readonly unknown[];
+}
 
 /** The caller's token, as opposed to our own. */
-class TokenRejected extends Error {}
+export class TokenRejected extends Error {}
 
 /**
- * Lets tenants release the claims of objects that they could have deleted themselves. Their token is used only to ask
- * the cluster what they may do. Refusals all read alike, so that none tells which clusters, projects or kinds exist.
+ * Tenants may release the claims of objects that they could have deleted themselves. Their token is used only to ask the
+ * cluster what they may do.
  */
-export async function unblock(
-  invocation: Invocation,
-  { cluster, namespace, token, dryRun }: UnblockRequest,
-): Promise<Reply> {
-  const { runtime, signal, log } = invocation;
-  const refuse = (status: number, message: string): Reply => {
-    log('NOTICE', `unblock refused with ${status}`, { event: 'refusal', status, namespace });
-    return { status, report: failedReport(message) };
-  };
-  const forbidden = (): Reply => refuse(403, 'you may delete nothing that holds quota in that cluster and namespace');
-
-  const logFault = (error: unknown): void => log('ERROR', `unblock: ${messageOf(error)}`, { event: 'error', cluster });
-
+export async function rightsOf(
+  runtime: Runtime,
+  { cluster, namespace, token }: TenantRequest,
+  signal: AbortSignal,
+): Promise<TenantRights> {
   const root = isGlob(cluster) ? undefined : runtime.fleet.rootOf(cluster);
-  if (!root) return forbidden();
+  if (!root) return {};
   const connection = root.connection.as(token);
-  let rules: string[];
-  let grants: Grant[];
   try {
     // Any question shows whether the token is good, and until then nothing is done with our own rights.
     await callerMay({ ...root, connection }, { verb: 'get', group: '', resource: 'namespaces', name: namespace });
-    const {
-      planes: [plane],
-      failures: [failure],
-    } = await runtime.fleet.select(cluster, signal);
-    if (failure) throw failure.error;
-    if (!plane) return forbidden();
+    const { planes, failures } = await runtime.fleet.select(cluster, signal);
+    if (failures[0]) throw failures[0].error;
+    const [plane] = planes;
+    if (!plane) return {};
 
     const api = new Api(plane, { writable: false, signal });
     const asCaller = { ...plane, connection };
     const selfService = runtime.rules.filter(({ selfService }) => selfService);
     const known = await kindsOfEach(selfService, (rule) => knownOwnerKinds(api, rule));
-    grants = await deletableKinds(api, asCaller, known.kinds, namespace);
+    const grants = await deletableKinds(api, asCaller, known.kinds, namespace);
     // Only a caller with some right is worth a search for the kinds that are new in their namespace.
     const fresh = await kindsOfEach(grants.length ? known.rules : [], (rule) =>
       ownerKindsOf(api, rule, () => kindsInRecords(api, rule, { namespace })),
     );
     const added = distinctKinds([...known.kinds, ...fresh.kinds]).slice(known.kinds.length);
     grants.push(...(await deletableKinds(api, asCaller, added, namespace)));
-    rules = known.rules.map(({ config }) => config.name);
+
     const faults = [...known.faults, ...fresh.faults];
-    // A rule that is broken stops no other, but without it nobody can be told that they may delete nothing.
+    // While a rule is broken, nobody can be told that they may delete nothing.
     if (faults.length && grants.length === 0) throw faults[0];
-    for (const fault of faults) logFault(fault);
-  } catch (error) {
-    if (error instanceof TokenRejected) return refuse(401, BAD_TOKEN);
-    logFault(error);
-    return { status: 503, report: failedReport('the cluster could not be asked; try again shortly') };
+    if (grants.length === 0) return {};
+    const [rules, hints] = [known.rules.map(({ config }) => config.name), grants.map(({ hint }) => hint)];
+    return { scope: { cluster, rules, hints, exclusive: true }, actor: actorOf(grants), faults };
   } finally {
     connection.close();
   }
-  if (grants.length === 0) return forbidden();
-
-  const scope = { cluster, rules, hints: grants.map(({ hint }) => hint), exclusive: true };
-  const options = { buckets: true, apply: !dryRun, actor: actorOf(grants) };
-  return { status: 200, report: (await runFor(invocation, 'unblock', [scope], options)).report };
 }
 
 /** The token is sent nowhere but to the reviews, so the caller is known only by the subject that a binding names. */
-function actorOf([first]: readonly Grant[]): string {
+function actorOf([first]: readonly DeletableKind[]): string {
   const [subject] = /(?<= to )(?:User|Group|ServiceAccount) ".*"$/.exec(first?.reason ?? '') ?? [];
   return subject ? `a tenant, as ${subject}` : 'a tenant';
 }
@@ -124,8 +108,8 @@ async function deletableKinds(
   asCaller: ControlPlane,
   kinds: readonly GroupKind[],
   namespace: string,
-): Promise<Grant[]> {
-  const grants = kinds.map(async ({ group, kind }): Promise<Grant[]> => {
+): Promise<DeletableKind[]> {
+  const grants = kinds.map(async ({ group, kind }): Promise<DeletableKind[]> => {
     // Someone else's broken API group is not this tenant's trouble.
     const resource = await api.resolve({ group, kind }).catch(() => undefined);
     if (!resource?.namespaced) return [];
