@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { localActor } from '../../shared/actor.js';
 import type { ControlPlane } from '../../shared/cluster/plane.js';
-import { ConfigError, messageOf } from '../../shared/errors.js';
+import { ConfigError } from '../../shared/errors.js';
+import { selectPlanes } from '../../shared/reconcile/work.js';
 import { hasVerdict } from '../../shared/report/coverage.js';
 import { fix } from '../../shared/scan/fix.js';
 import { termsOf } from '../../shared/scan/scan.js';
@@ -52,7 +53,7 @@ export function fixCommand(): Command {
 
         const report = await fix(runtime, plane, {
           ...terms,
-          ...(target && { namespace: target.namespace, target: target.object }),
+          ...(target && { namespace: target.namespace, target: target.object, isTerminating: target.isTerminating }),
           ...fixDialogue({ asks: apply && !yes, isJson: flags.output === 'json', signal }),
           isAlone: true,
           apply,
@@ -68,15 +69,12 @@ export function fixCommand(): Command {
 }
 
 async function onlyPlane({ runtime, scope, signal }: Session): Promise<ControlPlane> {
-  const { planes, failures } = await runtime.fleet.select(scope.cluster, signal);
+  const { planes, errors } = await selectPlanes(runtime, scope, signal);
   const [plane] = planes;
   if (planes.length > 1)
     throw new ConfigError(
       `fix is for one cluster: choose among ${aFew(planes.map(({ name }) => name))} with --cluster`,
     );
-  if (!plane)
-    throw new Error(
-      failures[0] ? `cannot read the projects: ${messageOf(failures[0].error)}` : 'no control plane matches',
-    );
+  if (!plane) throw new Error(errors.map(({ message }) => message).join('\n'));
   return plane;
 }

@@ -138,7 +138,7 @@ export function printFixEnd(
 function stateOf(free: boolean, remaining: FixReport['remaining'], steps: readonly FixStep[]): string {
   if (!remaining) return 'is free, and gone';
   if (free) return steps.length > 0 ? 'is free' : 'is free: nothing holds it, and it has no problem';
-  if (remaining.problems.length === 0 && remaining.younger.length > 0)
+  if (remaining.problems.length + remaining.ignored.length === 0)
     return 'is not free, but has not been stuck for long yet';
   return steps.some(({ outcome }) => outcome === 'declined')
     ? 'is not free, as a step was skipped'

@@ -1,13 +1,13 @@
 import type * as z from 'zod';
 
-export interface Problem {
+export interface ConfigIssue {
   readonly path: readonly PropertyKey[];
   readonly message: string;
 }
 
 /** One plain sentence for each thing that zod found, at the key that it is about. Parse with `reportInput`. */
-export function problemsOf(issues: readonly z.core.$ZodIssue[], base: readonly PropertyKey[] = []): Problem[] {
-  return issues.flatMap((issue): Problem[] => {
+export function problemsOf(issues: readonly z.core.$ZodIssue[], base: readonly PropertyKey[] = []): ConfigIssue[] {
+  return issues.flatMap((issue): ConfigIssue[] => {
     const path = [...base, ...issue.path];
     if (issue.code === 'unrecognized_keys') {
       return issue.keys.map((key) => ({ path: [...path, key], message: `unknown key "${key}"` }));
@@ -26,7 +26,7 @@ export function problemsOf(issues: readonly z.core.$ZodIssue[], base: readonly P
   });
 }
 
-export function formatProblem({ path, message }: Problem): string {
+export function formatProblem({ path, message }: ConfigIssue): string {
   const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
   return place ? `${place.replace(/^\./, '')}: ${message}` : message;
 }

@@ -9,7 +9,7 @@ import { LIMITS } from '../limits.js';
 import { brake } from '../rules/schema.js';
 import { settle } from '../rules/waiting.js';
 import { readDocument, TOO_LARGE } from './document.js';
-import { formatProblem, type Problem, problemsOf } from './issues.js';
+import { formatProblem, type ConfigIssue, problemsOf } from './issues.js';
 import { keysAsInPreset, presetNames, withPreset } from './presets.js';
 import { type Config, schema } from './schema.js';
 
@@ -58,8 +58,8 @@ export function defineConfig(value: Readonly<Record<string, unknown>>): Config {
   return check(value, () => '');
 }
 
-function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: Problem) => string): Config {
-  let problems: Problem[] = [];
+function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: ConfigIssue) => string): Config {
+  let problems: ConfigIssue[] = [];
   let { rules } = value;
   // Counted first, as one short line stands for a whole preset and its expressions.
   if (Array.isArray(rules) && rules.length > LIMITS.rules) {
@@ -77,7 +77,7 @@ function check(value: Readonly<Record<string, unknown>>, placeOf: (problem: Prob
   throw new ConfigError(lines.join('\n'));
 }
 
-function expand(rule: unknown, index: number, problems: Problem[]): unknown {
+function expand(rule: unknown, index: number, problems: ConfigIssue[]): unknown {
   if (!isObject(rule) || typeof rule.preset !== 'string') return rule;
   if (presetNames().includes(rule.preset)) return withPreset(rule.preset, rule);
   const message = `unknown preset "${rule.preset}"; the presets are: ${presetNames().join(', ')}`;

@@ -24,7 +24,7 @@ export interface PlannedWork {
 
 /** The control planes and rules that a scope comes to. It throws a ConfigError for a name that the config doesn't have. */
 export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSignal): Promise<PlannedWork> {
-  const { cluster, namespace, hints } = scope;
+  const { namespace, hints } = scope;
   if (namespace !== undefined && !isDnsLabel(namespace))
     throw new ConfigError(`"${namespace}" is not a valid namespace`);
   if (runtime.rules.length === 0) throw new ConfigError('the config names no rules');
@@ -32,16 +32,22 @@ export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSig
   const rules = hints ? rulesConcerned(selected, hints) : selected;
   if (rules.length === 0) return { work: [], errors: [], skipped: [] };
 
-  const { planes, failures } = await runtime.fleet.select(cluster, signal, scope.server);
-  if (cluster !== undefined && planes.length + failures.length === 0 && !(scope.server && isGlob(cluster))) {
+  const { planes, errors, isUnmatched } = await selectPlanes(runtime, scope, signal);
+  // Events outlive their projects, whereas a name that was asked for is more likely mistyped.
+  if (isUnmatched && hints) return { work: [], errors: [], skipped: errors };
+  return { work: planes.map((plane) => ({ plane, scope, rules })), errors, skipped: [] };
+}
+
+/** The control planes that a scope names, and as errors, those that can't be found. */
+export async function selectPlanes(
+  { fleet }: Runtime,
+  { cluster, server }: Pick<Scope, 'cluster' | 'server'>,
+  signal?: AbortSignal,
+): Promise<{ planes: ControlPlane[]; errors: Remark[]; isUnmatched?: true }> {
+  const { planes, failures } = await fleet.select(cluster, signal, server);
+  if (cluster !== undefined && planes.length + failures.length === 0 && !(server && isGlob(cluster))) {
     const message = isGlob(cluster) ? 'no control plane matches' : 'no such project is Ready and among projectNames';
-    const missing = [{ cluster, message }];
-    // Events outlive their projects, whereas a name that was asked for is more likely mistyped.
-    return hints ? { work: [], errors: [], skipped: missing } : { work: [], errors: missing, skipped: [] };
+    return { planes, errors: [{ cluster, message }], isUnmatched: true };
   }
-  return {
-    work: planes.map((plane) => ({ plane, scope, rules })),
-    errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')),
-    skipped: [],
-  };
+  return { planes, errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')) };
 }

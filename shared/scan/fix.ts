@@ -1,5 +1,5 @@
 import { Api } from '../cluster/api.js';
-import type { ObjectRef } from '../cluster/names.js';
+import { formatKind, type ObjectRef } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { defineConfig } from '../config/load.js';
 import { run } from '../reconcile/run.js';
@@ -16,6 +16,8 @@ import { isGone } from './target.js';
 export interface FixOptions extends ExamineOptions {
   /** Without it, the cures are only listed. */
   readonly apply: boolean;
+  /** The target is being deleted, and so is free only once it is gone. */
+  readonly isTerminating?: boolean | undefined;
   readonly actor?: string | undefined;
   readonly signal: AbortSignal;
   /** Shows a cure with its risk, and says whether to carry it out. */
@@ -91,7 +93,7 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
     version: 1,
     dryRun: !apply,
     target,
-    free: isFree(last, target),
+    free: isFree(last, options),
     steps,
     ...(last && { remaining: last.report }),
   };
@@ -114,13 +116,13 @@ async function offer(runtime: Runtime, plane: ControlPlane, cure: Suggestion, op
   return step;
 }
 
-function isFree(last: Examination | undefined, target: ObjectRef | undefined): boolean {
+function isFree(last: Examination | undefined, { target, isTerminating }: FixOptions): boolean {
   if (!last) return true;
   const { report, curable } = last;
-  return (
-    hasVerdict(report) &&
-    (target ? report.problems.length + report.younger.length + report.ignored.length : curable.length) === 0
-  );
+  if (!hasVerdict(report)) return false;
+  if (!target) return curable.length === 0;
+  const isUnread = report.errors.some(({ unread }) => unread === formatKind(target));
+  return !isTerminating && !isUnread && report.problems.length + report.younger.length + report.ignored.length === 0;
 }
 
 /** The causes at the ends of a problem's chains. */

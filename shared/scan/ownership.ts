@@ -5,7 +5,7 @@ import { referenceJudge, type ReferenceJudgement } from './references.js';
 import type { Scene } from './scene.js';
 
 /** An object with an ownerReference that is not sound. */
-export interface Dependent {
+export interface FlawedDependent {
   readonly listed: ListedObject;
   readonly judgements: readonly ReferenceJudgement[];
   /** Those of them whose owner a fresh read has shown gone. */
@@ -26,7 +26,7 @@ const QUIET_MS = 5000;
 const MOST_LOOKS = 3;
 
 /** Flawed ownerReferences: suspected from the inventory, proved by fresh reads, and then seen to last. */
-export async function flawedDependents(scene: Scene): Promise<Dependent[]> {
+export async function flawedDependents(scene: Scene): Promise<FlawedDependent[]> {
   const { inventory, reader } = scene;
   const judge = referenceJudge(inventory);
   const judgeAll = ({ object, references }: ListedObject): ReferenceJudgement[] =>
@@ -53,7 +53,7 @@ export async function flawedDependents(scene: Scene): Promise<Dependent[]> {
     servedSince(scene, ownersThatAre('unserved-kind', suspects)),
   ]);
 
-  const examine = (listed: ListedObject): Omit<Dependent, 'isLate'> => {
+  const examine = (listed: ListedObject): Omit<FlawedDependent, 'isLate'> => {
     const judgements = judgeAll(listed).map((each) =>
       each.state === 'unserved-kind' && newKinds.has(formatKind(each.owner))
         ? { ...each, state: 'unknown' as const }

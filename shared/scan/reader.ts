@@ -12,6 +12,9 @@ import type { ListedObject } from './listed.js';
 /** Smaller than a sweep's, as several kinds are listed at once. */
 export const PAGE_SIZE = 500;
 
+/** As a method's type, it may narrow its item to the shape that the server validates for the kind. */
+export type Picker<T> = { pick(item: KubeObject): T | undefined }['pick'];
+
 export interface ScanProgress extends ScanCounts {
   /** The kinds that are to be listed, in the control planes that have been discovered so far. */
   expectedKinds: number;
@@ -69,17 +72,13 @@ export class ScanReader {
     });
   }
 
-  /** What `pick` keeps of a list. A kind that isn't served has no objects. `Shape` is what the server validates. */
-  async collect<T, Shape = unknown>(
-    kind: GroupKind,
-    query: Query,
-    pick: (item: KubeObject & Shape) => T | undefined,
-  ): Promise<T[] | undefined> {
+  /** What `pick` keeps of a list. A kind that isn't served has no objects.  */
+  async collect<T>(kind: GroupKind, query: Query, pick: Picker<T>): Promise<T[] | undefined> {
     if (!this.#isWorthAsking(kind)) return undefined;
     return this.attempt(kind, async () => {
       const resource = await this.api.resolve(kind);
       const paged = { pageSize: PAGE_SIZE, ...query };
-      return resource ? this.api.collect(resource, paged, (item) => pick(item as KubeObject & Shape)) : [];
+      return resource ? this.api.collect(resource, paged, pick) : [];
     });
   }
 

@@ -4,8 +4,8 @@ import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
+import { selectPlanes } from '../reconcile/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
-import { remarkOn } from '../report/report.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';
 import { inScanSlot } from './slots.js';
@@ -50,10 +50,7 @@ export async function scanFleet(
 ): Promise<{ report: ScanReport; parts: Examination[] }> {
   const { cluster, signal, onProgress } = options;
   const terms = termsOf(runtime.config, options);
-  const { planes, failures } = await runtime.fleet.select(cluster, signal);
-  const errors: ScanError[] = failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects'));
-  if (cluster !== undefined && planes.length + failures.length === 0)
-    errors.push({ cluster, message: 'no control plane matches' });
+  const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
 
   const progress = new Set<Readonly<ScanProgress>>();
   const addUp = (own: Readonly<ScanProgress>): void => {

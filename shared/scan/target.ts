@@ -7,7 +7,7 @@ import { findKind } from '../tools/find-kind.js';
 import { aFew } from './wording.js';
 
 /** The one object that `explain` or `fix` was asked about. */
-export interface Target {
+export interface NamedObject {
   readonly object: ObjectRef;
   /** The namespace that it lies in or is, to which its scan can keep. */
   readonly namespace: string | undefined;
@@ -31,7 +31,7 @@ export async function findTarget(
   { kind, name }: TypedName,
   namespace: string | undefined,
   signal: AbortSignal,
-): Promise<Target | undefined> {
+): Promise<NamedObject | undefined> {
   const api = new Api(plane, { writable: false, signal });
   const resource = await findKind(api, kind);
   if (!resource) throw new ConfigError(`no kind called "${kind}" is served`);

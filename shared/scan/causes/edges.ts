@@ -7,14 +7,14 @@ import { untouched } from './untouched.js';
 import { usersOf } from './users.js';
 
 /** What keeps a terminating object, by its UID. */
-export type Holding = (uid: string | undefined) => readonly Obstacle[];
+export type ObstaclesOf = (uid: string | undefined) => readonly Obstacle[];
 
 /** What the controller behind this finalizer waits for, where Kubernetes' own design says so. */
 export async function awaitedBy(
   scene: Scene,
   listed: Terminating,
   finalizer: string,
-  holding: Holding,
+  holding: ObstaclesOf,
 ): Promise<Obstacle[]> {
   const { object } = listed;
   const toBeDeleted = async (all: readonly ListedObject[], cause: string): Promise<Obstacle[]> => [

@@ -3,12 +3,12 @@ import { refusals } from '../causes/refusals.js';
 import { type Cure, ruleOn } from '../cures/cure.js';
 import { lossByDeleting } from '../cures/stake.js';
 import type { Diagnosed, Obstacle } from '../obstacle.js';
-import { type Dependent, flawedDependents } from '../ownership.js';
+import { type FlawedDependent, flawedDependents } from '../ownership.js';
 import type { Scene } from '../scene.js';
 import { aFew, formatAge, nameObjects } from '../wording.js';
 import { staleRecords } from './stale-record.js';
 
-type Advice = Pick<Obstacle, 'risk' | 'fix'> &
+type DanglingAdvice = Pick<Obstacle, 'risk' | 'fix'> &
   Pick<Diagnosed, 'cure' | 'atStake'> & {
     /** What sets these apart from other objects whose owners are gone. */
     readonly which?: string;
@@ -61,7 +61,7 @@ export async function danglingOwners(scene: Scene): Promise<Obstacle[]> {
 }
 
 /** The first that applies. Only the plain case is left to a rule. */
-function adviceFor(scene: Scene, dependent: Dependent): Advice {
+function adviceFor(scene: Scene, dependent: FlawedDependent): DanglingAdvice {
   const { listed, gone } = dependent;
   if (listed.deletion) {
     return {
@@ -100,7 +100,7 @@ function adviceFor(scene: Scene, dependent: Dependent): Advice {
   };
 }
 
-function deleting({ listed: { object }, gone }: Dependent): Cure {
+function deleting({ listed: { object }, gone }: FlawedDependent): Cure {
   const ownerKinds = [...new Set(gone.map(({ owner }) => formatKind(owner)))].sort();
   return { name: `delete-${object.kind}`, action: 'Delete', rule: { ...ruleOn(object, 'claim'), ownerKinds } };
 }

@@ -1,4 +1,5 @@
 import type { Resource } from '../../cluster/objects.js';
+import { groupBy } from '../../group-by.js';
 import type { Operator } from '../../report/problem.js';
 import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { type Condition, conditionsOf } from '../conditions.js';
@@ -10,6 +11,8 @@ import { leaderNamed } from './leases.js';
 
 /** People and their tools, whose writes show no controller at work. */
 const BY_HAND = /^(kubectl.*|helm|kube-reclaim|ancient-changes|)$/;
+
+const SHARED_DOMAINS = ['k8s.io', 'x-k8s.io', 'kubernetes.io'];
 
 /** A condition's reason is meant to be one word. Anything else may quote the object. */
 const ONE_WORD = /^[\w:,-]{1,80}$/;
@@ -37,10 +40,20 @@ export async function operatorOf(scene: Scene, listed: Terminating, finalizer: s
   return { state: 'running', evidence: activity };
 }
 
-/** A finalizer on one of Kubernetes' own kinds is often named after its operator's API group. */
+/** A finalizer on one of Kubernetes' own kinds is named after its operator's API group, or at least after its domain. */
 function groupsNaming(scene: Scene, finalizer: string): string[] {
-  const labels = finalizer.replace(/\/.*/, '').split('.');
-  return labels.map((_label, at) => labels.slice(at).join('.')).filter((domain) => scene.of(customGroups).has(domain));
+  const prefix = finalizer.replace(/\/.*/, '');
+  const related = scene.of(groupsByDomain).get(domainOf(prefix)) ?? [];
+  const named = related.filter((group) => `.${prefix}`.endsWith(`.${group}`));
+  return named.length > 0 || SHARED_DOMAINS.includes(domainOf(prefix)) ? named : related;
+}
+
+function groupsByDomain(scene: Scene): Map<string, string[]> {
+  return groupBy(scene.of(customGroups), domainOf);
+}
+
+function domainOf(name: string): string {
+  return name.split('.').slice(-2).join('.');
 }
 
 /** What a controller has done to the object since its deletion began. */

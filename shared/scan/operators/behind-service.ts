@@ -8,7 +8,7 @@ import { runBy, type Workload, workloads } from './workloads.js';
 /** The labels by which charts and Kustomize mark all the objects of one installation. */
 const INSTALLATION_LABELS = ['app.kubernetes.io/instance', 'app.kubernetes.io/name', 'app'];
 
-export interface Caller {
+export interface ServiceCaller {
   readonly labels: Readonly<Record<string, string>> | undefined;
   /** The API groups that it guards, converts or serves, if they are not Kubernetes' own. */
   readonly groups: readonly string[];
@@ -18,7 +18,7 @@ export interface Caller {
 export async function operatorBehind(
   scene: Scene,
   backend: Backend,
-  { labels = {}, groups }: Caller,
+  { labels = {}, groups }: ServiceCaller,
 ): Promise<Operator> {
   const { service, selector, endpoints } = backend;
   const nearby = (await scene.of(workloads))?.filter(({ object }) => object.namespace === service.namespace);

@@ -1,10 +1,11 @@
 import { type ObjectRef, parseKind, qualifiedName } from '../../cluster/names.js';
 import { type KubeObject, refOf } from '../../cluster/objects.js';
 import { groupBy } from '../../group-by.js';
+import type { Picker } from '../reader.js';
 import type { Scene } from '../scene.js';
 
 /** That some ServiceAccounts may change the objects of some kinds in one API group. */
-export interface Grant {
+export interface WriteGrant {
   readonly group: string;
   readonly resources: readonly string[];
   /** As `namespace/name`. */
@@ -28,8 +29,8 @@ const WRITING = ['*', 'update', 'patch'];
 const FOR_USERS = ['admin', 'edit'];
 
 /** By API group, which is `*` for a wildcard. Undefined if some of RBAC couldn't be read. */
-export async function grants({ reader }: Scene): Promise<ReadonlyMap<string, readonly Grant[]> | undefined> {
-  const listBoth = async <T, Shape>(kind: string, pick: (item: KubeObject & Shape) => T): Promise<T[] | undefined> => {
+export async function grants({ reader }: Scene): Promise<ReadonlyMap<string, readonly WriteGrant[]> | undefined> {
+  const listBoth = async <T>(kind: string, pick: Picker<T>): Promise<T[] | undefined> => {
     const lists = [kind, `Cluster${kind}`].map((name) =>
       reader.collect(parseKind(`${name}.rbac.authorization.k8s.io`), {}, pick),
     );
@@ -70,8 +71,8 @@ export async function grants({ reader }: Scene): Promise<ReadonlyMap<string, rea
  * Those that cover this kind, in two ranks. Only a controller needs a kind's status or its finalizers, so grants of
  * those come first.
  */
-export function grantsOf(inGroup: readonly Grant[], plural: string): Grant[][] {
-  const covering = (...names: string[]): Grant[] =>
+export function grantsOf(inGroup: readonly WriteGrant[], plural: string): WriteGrant[][] {
+  const covering = (...names: string[]): WriteGrant[] =>
     inGroup.filter(({ resources }) => resources.some((name) => names.includes(name)));
   return [covering(`${plural}/status`, `${plural}/finalizers`, '*/status', '*/finalizers'), covering(plural, '*')];
 }

@@ -7,7 +7,7 @@ import { CRD, groupOfCrd } from '../kinds.js';
 import type { Scene } from '../scene.js';
 import { webhooksOf } from '../admission.js';
 import { aFew } from '../wording.js';
-import { type Grant, grants, grantsOf } from './grants.js';
+import { type WriteGrant, grants, grantsOf } from './grants.js';
 import { leaderNamed } from './leases.js';
 import { podsOf, runBy, type Workload, workloads } from './workloads.js';
 
@@ -42,12 +42,12 @@ export async function installationOf(scene: Scene, traces: Traces): Promise<Oper
   const [byGroup, all] = await Promise.all([scene.of(grants), scene.of(workloadIndex)]);
   if (!byGroup || !all) return (await leaderNamed(scene, words)) ?? UNSEEN;
 
-  const applies = ({ binding }: Grant): boolean =>
+  const applies = ({ binding }: WriteGrant): boolean =>
     namespace === undefined || (binding.namespace ?? namespace) === namespace;
   const own = groups.flatMap((group) => byGroup.get(group) ?? []).filter(applies);
   const ranks = plural === undefined ? [own] : grantsOf(own, plural);
   const granted = `is granted ${plural ?? aFew(groups)} by name`;
-  const workloadsOf = (some: readonly Grant[]): Workload[] =>
+  const workloadsOf = (some: readonly WriteGrant[]): Workload[] =>
     accountsOf(some).flatMap((name) => all.byAccount.get(name) ?? []);
   const unlimited = workloadsOf(byGroup.get('*')?.filter(applies) ?? []);
   const installed =
@@ -97,7 +97,7 @@ async function workloadIndex(
   );
 }
 
-function accountsOf(some: readonly Grant[]): string[] {
+function accountsOf(some: readonly WriteGrant[]): string[] {
   return [...new Set(some.flatMap(({ accounts }) => accounts))];
 }
 
@@ -111,7 +111,7 @@ function productOf(group: string): string[] {
 }
 
 /** The CRDs, webhooks and RBAC of these API groups. */
-function leftIn({ inventory }: Scene, groups: readonly string[], some: readonly Grant[]): ObjectRef[] {
+function leftIn({ inventory }: Scene, groups: readonly string[], some: readonly WriteGrant[]): ObjectRef[] {
   const crds = inventory.objectsOf(CRD)?.filter(({ object }) => groups.includes(groupOfCrd(object.name))) ?? [];
   const extensions = inventory.extensions.filter(({ item }) => {
     const hooked = webhooksOf(item).flatMap(({ rules }) => rules.flatMap(({ apiGroups }) => apiGroups));

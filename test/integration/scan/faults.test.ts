@@ -112,6 +112,12 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
       aggregatedApi('paused-api'),
     ]);
     await withStatus(deployment('default', 'running-operator'), { replicas: 1, readyReplicas: 1 });
+    await deleted(configMap('default', 'balanced', { metadata: { finalizers: ['service.running.test/resources'] } }));
+    await deleted(configMap('default', 'sibling', { metadata: { finalizers: ['ingress.cloud.test/resources'] } }));
+    await cluster.createAll([
+      ...grantOf('elb.cloud.test', 'default', 'balancer'),
+      deployment('default', 'balancer', 0),
+    ]);
     const reporting = (await Promise.all(things))[OPERATORS.indexOf('reporting')];
     const lastTransitionTime = (await cluster.get(reporting))!.metadata.deletionTimestamp;
     const conditions = [
@@ -194,6 +200,7 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     await cluster.installCrds([
       RELICS,
       ONE_VERSION,
+      crd({ group: 'elb.cloud.test', kind: 'Target' }),
       ...OPERATORS.map((name) => crd({ group: `${name}.test`, kind: 'Thing', status: true })),
     ]);
     await Promise.all([plantChains(), plantOperators(), plantStakes(), plantLeftovers()]);
@@ -254,6 +261,8 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
   it.each([
     ['running', 'running', 'Deployment default/running-operator', false],
     ['scaled', 'down', 'Deployment default/scaled-operator, which is granted things by name, is scaled to zero', false],
+    ['balanced', 'running', 'Deployment default/running-operator', false],
+    ['sibling', 'down', 'Deployment default/balancer', false],
     ['crashing', 'down', 'has no ready pod', false],
     ['reporting', 'running', 'Ready=False (BucketNotEmpty)', false],
     ['leading', 'running', 'Lease default/1a2b3c4d.leading.test', false],

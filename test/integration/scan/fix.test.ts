@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { expect, it } from 'vitest';
 import { shellLine } from '../../../shared/format/shell.js';
 import {
@@ -9,6 +10,7 @@ import {
   heldWidget,
   type KubeObject,
   orphan,
+  pod,
   projectRoot,
   startChild,
   startStubbornHnc,
@@ -32,9 +34,9 @@ function inTerminal({ kubeconfig }: Cluster, answers: string, ...args: string[])
 }
 
 const lastLineOf = (text: string) =>
-  text
+  stripVTControlCharacters(text)
     .trimEnd()
-    .split(/[\r\n]|\x1b\[2K/)
+    .split(/[\r\n]/)
     .at(-1);
 
 describeWith(['cluster'], 'cures', () => {
@@ -64,6 +66,13 @@ describeWith(['cluster'], 'cures', () => {
       stdout: expect.stringContaining('has not been stuck for long yet'),
     });
     expect(await cluster.exists(widget)).toBe(true);
+  });
+
+  it('call no object free that is still being deleted', async () => {
+    const stopping = await cluster.create(pod(await cluster.namespace(), 'stopping', { spec: { nodeName: 'node' } }));
+    await cluster.delete(stopping, { gracePeriodSeconds: 3600 });
+    const { code, stdout } = await run(cluster, 'fix', 'pod/stopping', ...AT_ONCE, '--apply', '--yes');
+    expect([code, stdout]).toEqual([1, expect.stringContaining('is not free')]);
   });
 
   it.runIf(process.platform === 'linux')(
