@@ -13,6 +13,7 @@ import type { Scope } from '../reconcile/scope.js';
 import type { Sink } from '../report/sink.js';
 import type { Metrics } from '../report/sinks/metrics.js';
 import type { SweepLine } from '../report/sinks/notifications/sweep-line.js';
+import { termsOf } from '../scan/scan.js';
 import { Election, ELECTION_TIMES } from './election.js';
 import { FirstSweeps } from './first-sweeps.js';
 import { Heartbeats } from './heartbeats.js';
@@ -49,9 +50,13 @@ export class Controller {
     private readonly invocation: Invocation,
     private readonly options: ControllerOptions,
   ) {
-    if (invocation.runtime.rules.length === 0 && options.scanEveryMs === undefined)
+    const [{ runtime }, { scope }] = [invocation, options];
+    if (runtime.rules.length === 0 && options.scanEveryMs === undefined)
       throw new ConfigError('the config names no rules; add some, or --scan-every to only scan');
-    this.#heartbeats = new Heartbeats(invocation.runtime.clock);
+    // A wrong call must fail now, and not in a loop or only once this copy leads.
+    runtime.fleet.serversFor(scope.cluster);
+    termsOf(runtime.config, scope);
+    this.#heartbeats = new Heartbeats(runtime.clock);
     this.#election = options.leaderElect ? this.#electionInFirstCluster() : undefined;
   }
 

@@ -198,6 +198,7 @@ describeWith(['cluster', 'prometheus'], 'the long-running process', () => {
     it.each([
       [[], 'the config names no rules; add some, or --scan-every'],
       [['--scan-every', '1s', '--listen', '8080'], 'Expected HOST:PORT'],
+      [['--scan-every', '1s', '--leader-elect', '-n', 'No_Such'], 'is not a valid namespace'],
       [['--scan-every', '1s', '--cluster', 'typo'], 'unknown cluster "typo"'],
       [['--scan-every', '1s', '--listen', 'TAKEN'], '--listen: listen EADDRINUSE'],
     ])('%j', async (args, message) => {
