@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import { ConfigError } from '../errors.js';
+import { lineAt } from '../format/text.js';
 import { readYaml, YamlError } from '../format/yaml.js';
 import { LIMITS } from '../limits.js';
 
@@ -14,22 +15,20 @@ export const TOO_LARGE = `larger than the limit of ${LIMITS.configBytes} bytes`;
 /** Reads YAML or JSON within the limits. */
 export function readDocument(text: string, source: string): ConfigDocument {
   if (Buffer.byteLength(text) > LIMITS.configBytes) throw new ConfigError(`${source}: ${TOO_LARGE}`);
-  const lineAt = (offset: number): number => text.slice(0, offset).split('\n').length;
   try {
     const documents = readYaml(text, { depth: LIMITS.configDepth, mostBytes: LIMITS.configBytes });
     const [value, second] = documents.filter((document) => document !== null);
     if (second !== undefined)
-      throw new YamlError('a config is one YAML document', lineAt(text.lastIndexOf('\n---') + 1));
+      throw new YamlError('a config is one YAML document', lineAt(text, text.lastIndexOf('\n---') + 1));
     // The reader keeps no positions, so the first mistake has the text's syntax tree made.
     let tree: Document | undefined;
-    return { value, lineOf: (path) => lineAt(offsetOf((tree ??= parseDocument(text, { uniqueKeys: false })), path)) };
+    return {
+      value,
+      lineOf: (path) => lineAt(text, offsetOf((tree ??= parseDocument(text, { uniqueKeys: false })), path)),
+    };
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    // These come along from a chat or a web page, and the parser's own message would not name them.
-    const pasted = /^```|\u00a0/m.exec(text);
-    if (!pasted) throw new ConfigError(`${source}:${error.line}: ${error.message}`);
-    const cause = pasted[0] === '```' ? 'remove the Markdown fence' : 'a no-break space stands for a space';
-    throw new ConfigError(`${source}:${lineAt(pasted.index)}: ${cause}`);
+    throw new ConfigError(`${source}:${error.line}: ${error.message}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { nestsDeeperThan, parseJson, tryParseJson } from './json.js';
+import { lineAt } from './text.js';
 
 /** One value of a saved file, or the reason why the text at that line isn't one. */
 export type Document = { line: number; value: unknown } | { line: number; problem: string; cutShort: boolean };
@@ -55,6 +56,5 @@ function problemOf(saved: string, line: number): Document {
   const [, cause, position = 0] =
     /^([\w ',:}\]-]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? /^(Unexpected token '.')/su.exec(message) ?? [];
   if (!cause || Number(position) >= text.length) return { line, problem: 'the record is cut short', cutShort: true };
-  const breaks = text.slice(0, Number(position)).split('\n').length - 1;
-  return { line: line + breaks, problem: `not valid JSON (${cause})`, cutShort: false };
+  return { line: line - 1 + lineAt(text, Number(position)), problem: `not valid JSON (${cause})`, cutShort: false };
 }

@@ -2,6 +2,7 @@
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { LIMITS } from '../limits.js';
 import { exactNumber } from './json.js';
+import { lineAt } from './text.js';
 
 export interface YamlOptions {
   readonly depth?: number;
@@ -43,6 +44,12 @@ export function readYaml(text: string, options: YamlOptions = {}): unknown[] {
     documents = loadAll(text, undefined, settings);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
+    // These come along from a chat or a web page, and the parser's own message would not name them.
+    const pasted = /^```|\u00a0/m.exec(text);
+    if (pasted) {
+      const advice = pasted[0] === '```' ? 'remove the Markdown fence' : 'a no-break space stands for a space';
+      throw new YamlError(advice, lineAt(text, pasted.index));
+    }
     const cause = error.reason.replace(/:? [!"].*|: .*/s, '');
     throw new YamlError(cause.includes('maxDepth') ? tooDeep : `not valid YAML (${cause})`, error.mark.line + 1);
   }

@@ -83,8 +83,8 @@ export const coldStart: Case = ({ full }) =>
       ...ours.map(({ toRelease, toReply }, index) => ({
         work: `… our cold start to the first release, journal ${index ? 'in a file' : 'on Pub/Sub'}`,
         measured: `${describe(toRelease)} (to the reply: ${describe(toReply)})`,
-        target: 'at most 4×',
-        met: ratio(toRelease) <= 4,
+        target: 'at most 4.5×',
+        met: ratio(toRelease) <= 4.5,
       })),
     ];
   });

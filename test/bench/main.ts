@@ -5,6 +5,7 @@ import { drawChart } from './chart.js';
 import { coldStart } from './cold-start.js';
 import { burst, distinctEvents, warmEvent } from './events.js';
 import { fleet } from './fleet.js';
+import { largeYaml } from './inputs.js';
 import { joins } from './joins.js';
 import { largeJournal } from './journal.js';
 import { largeHolders } from './large.js';
@@ -52,6 +53,7 @@ const CASES: Record<string, Case> = {
   wide: wideRecords,
   joins,
   heap: distinctEvents,
+  yaml: largeYaml,
   journal: largeJournal,
   history: longHistory,
   restore: wideRestore,

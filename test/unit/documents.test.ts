@@ -102,6 +102,7 @@ describe('saved records', () => {
       `a0: &a0 []\n${Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')}`,
       /aliases written out/,
     ],
+    ['a no-break space', 'a: 1\nb:\u00a02\nc: 3', /no-break space/],
     ['an alias of its own parent', 'a: &a {b: *a}', /its own parent/],
     ['endless nesting', `a: ${'['.repeat(100_000)}`, /nested deeper than the limit/],
     ['a secret that reads as a tag', 'a: !secret b', /^not valid YAML \(unknown tag\)$/],
