@@ -60,15 +60,12 @@ function gaugeOf({ object }: Quota, resource: QuotaResource): Cell[] {
   const { name, flavor, hard = '?', reported = '?', actual, unknown } = resource;
   const [share, excess] = [fullness(resource), excessOf(resource)];
   const controller = systemOf(object)?.controller ?? 'its controller';
+  const inUse = `${actual === '0' ? 'none' : `${excess?.startsWith('-') ? 'but' : 'only'} ${actual ?? ''}`} is in use`;
   let remark: Cell = '';
   if (unknown) remark = [`unknown: ${unknown}`, 'dim'];
-  else if (excess)
-    remark = [
-      `${excess.startsWith('-') ? 'but' : 'only'} ${actual ?? ''} is in use: ${controller} has fallen behind`,
-      'yellow',
-    ];
+  else if (excess) remark = [`${inUse}: ${controller} has fallen behind`, 'yellow'];
   else if (resource.reported === undefined)
-    remark = [`${actual ?? ''} is in use: ${controller} has not counted it`, 'yellow'];
+    remark = [`${controller} has not counted it; it is ${actual ?? ''}`, 'yellow'];
   return [
     flavor ? `${name} (${flavor})` : name,
     share === undefined ? '' : bar(share),

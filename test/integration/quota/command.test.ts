@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { reportQuotas } from '../../../shared/quota/quota.js';
 import {
   admittedWorkload,
   batchJob,
   bucket,
   claimFor,
   clusterQuota,
+  crd,
   httpProxy,
   type KubeObject,
   merge,
@@ -23,12 +25,17 @@ import {
   writeTemp,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { isWrite } from '../harness.js';
+import { isWrite, MINUTE, reclaimer } from '../harness.js';
 import { plant } from '../rules/hnc-trees.js';
 import { deploymentNamed, numbered } from '../user-rules.js';
 
+/** OpenShift's own server shows each ClusterResourceQuota as this kind too, in each of its namespaces. */
+const APPLIED = 'AppliedClusterResourceQuota';
+
 describeWith(['cluster'], 'reclaim quota', () => {
-  const cluster = useCluster({ crds: [...ownCrds, ...systemCrds, ...queueCrds] });
+  const cluster = useCluster({
+    crds: [...ownCrds, ...systemCrds, ...queueCrds, crd({ group: 'quota.openshift.io', kind: APPLIED })],
+  });
   const proxy = use(() => startProxy(cluster));
 
   async function run(args: string, kubeconfig = proxy.kubeconfig) {
@@ -84,7 +91,8 @@ describeWith(['cluster'], 'reclaim quota', () => {
     ]);
     await cluster.delete(lost, { propagationPolicy: 'Background' });
 
-    await cluster.create(clusterQuota('team', { 'team-a': 4, 'team-b': 6 }));
+    const team = clusterQuota('team', { 'team-a': 4, 'team-b': 6 });
+    await cluster.createAll([team, merge(team, { kind: APPLIED, metadata: { namespace: 'team-a' } })]);
     tree = await plant(cluster, { root: { uses: 0, reports: 6 }, a: { parent: 'root', uses: 4 } }, { configmaps: '6' });
 
     const roleRef = { kind: 'ClusterRole', name: 'system:aggregate-to-view' };
@@ -180,13 +188,13 @@ describeWith(['cluster'], 'reclaim quota', () => {
     `));
     it("in OpenShift's quota", async () =>
       expect((await run('quota -n team-a')).text).toMatchInlineSnapshot(`
-      "ClusterResourceQuota team
+      "AppliedClusterResourceQuota team
         pods  ██████████  10 of 10
           6  Namespace team-b  stale
           4  Namespace team-a
 
       What would free the most
-        Release 1 stale namespace (6 of pods in ClusterResourceQuota team):
+        Release 1 stale namespace (6 of pods in AppliedClusterResourceQuota team):
           reclaim sweep --preset openshift-cluster-quota
       "
     `));
@@ -231,6 +239,20 @@ describeWith(['cluster'], 'reclaim quota', () => {
     ]);
   });
 
+  it('asks the preset whether a Workload with no ownerReference is stale, which it is only past its grace', async () => {
+    const [running, orphaned] = await cluster.createAll([batchJob('ml', 'running'), batchJob('ml', 'orphaned')]);
+    await cluster.createAll([running, orphaned].map((job) => admittedWorkload(job, 'gpu', '1')));
+    await cluster.delete(orphaned, { propagationPolicy: 'Background' });
+    const product = reclaimer(cluster, []);
+    const states = async () => {
+      const [{ resources }] = (await reportQuotas(product.runtime, { namespace: 'ml' })).quotas;
+      return resources[0].holders.filter(({ owner }) => !owner).map(({ object, state }) => `${object.name} ${state}`);
+    };
+    expect(await states()).toEqual(['job-orphaned-1a2b3 in-use', 'job-running-1a2b3 in-use']);
+    product.advance(6 * MINUTE);
+    expect(await states()).toEqual(['job-orphaned-1a2b3 stale', 'job-running-1a2b3 in-use']);
+  });
+
   it('is not ok if a list fails, and still shows the rest', async () => {
     const fault = proxy.intercept(
       ({ path }) => path.endsWith('/persistentvolumeclaims'),
@@ -248,6 +270,7 @@ describeWith(['cluster'], 'reclaim quota', () => {
     ['quota -n Shop', 2, 'not a valid namespace'],
     ['quota -n shop -A', 2, 'cannot be used with'],
     ['explain resourcequota/nothing', 1, 'found no ResourceQuota named nothing'],
+    ['explain clusterresourcequota/team', 0, 'Namespace team-b  stale'],
     ['explain clusterqueue/gpu', 0, '10 of 10'],
   ])('reclaim %s exits %i', async (args, code, said) => {
     const exit = await run(args);

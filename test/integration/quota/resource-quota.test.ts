@@ -71,6 +71,8 @@ describeWith(['cluster', 'controllers'], 'a ResourceQuota', () => {
     });
 
     it('is a wrong-quota once that has lasted, and the preset corrects it after the slowest create', async () => {
+      expect(await problemsOf({ skip: ['pvc'] })).toEqual([]);
+      expect(proxy.requests.filter(reads('persistentvolumeclaims'))).toEqual([]);
       expect(await problemsOf({ stuckFor: '10m' })).toEqual([]);
       expect(await problemsOf()).toMatchObject([
         {
@@ -163,6 +165,17 @@ describeWith(['cluster', 'controllers'], 'a ResourceQuota', () => {
       product.advance(3 * MINUTE);
       expect(await attempt()).toBe('contested');
     });
+  });
+
+  it('has been wrong only since a pod on a lost node stopped being charged', async () => {
+    const stuck = await cluster.create(pod(namespace, 'stuck', { spec: { nodeName: 'lost' } }));
+    await cluster.create(resourceQuota(namespace, 'limits', { pods: '1' }, { pods: '1' }));
+    await cluster.delete(stuck, { gracePeriodSeconds: 1 });
+    const { since } = await eventually(async () => (await problemsOf())[0] ?? false, {
+      timeout: 60_000,
+      interval: 1000,
+    });
+    expect(Date.parse(since)).toBe(Date.parse((await cluster.get(stuck))!.metadata.deletionTimestamp) + 1000);
   });
 
   it('leaves an extended resource alone where a DeviceClass stands for it, and so its claims may count', async () => {
