@@ -3,7 +3,7 @@ import { localActor } from '../../shared/actor.js';
 import type { Config } from '../../shared/config/schema.js';
 import { Controller } from '../../shared/controller/controller.js';
 import { type ListenAddress, parseListenAddress } from '../../shared/controller/probes.js';
-import { ConfigError } from '../../shared/errors.js';
+import { ConfigError, messageOf } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
 import { urlOf } from '../../shared/report/sinks/notifications/url.js';
 import { command, examples, type Flags, once } from '../flags.js';
@@ -80,7 +80,7 @@ function watch(flags: WatchFlags): Promise<void> {
         warn('nobody will be notified: messages follow scans and sweeps, so add --scan-every or --sweep-every');
       // The first message may be weeks away.
       for (const target of notify)
-        await urlOf(target).catch((error: Error) => warn(`cannot notify ${target.name}: ${error.message}`));
+        await urlOf(target).catch((error: unknown) => warn(`cannot notify ${target.name}: ${messageOf(error)}`));
       return controller.run();
     },
     config,

@@ -70,7 +70,9 @@ export class Election {
       setTimeout(lose, at + times.renewWithinMs - clock.now(), 'the Lease could not be renewed in time');
 
     let deadline = deadlineAfter(claimedAt);
-    for (await this.#pause(worked); !worked.aborted && !isLost; await this.#pause(worked)) {
+    for (;;) {
+      await this.#pause(worked);
+      if (worked.aborted || isLost) break;
       const triedAt = clock.now();
       if (await this.#claim()) {
         clearTimeout(deadline);

@@ -4,7 +4,6 @@ import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
 import { planesToScan, scanLogged } from '../queue/scan.js';
 import type { Scope } from '../reconcile/scope.js';
-import { inScanSlot } from '../scan/slots.js';
 import type { Heartbeats } from './heartbeats.js';
 
 const LONGEST_SCAN_MS = 30 * 60_000;
@@ -41,11 +40,11 @@ export class ScanSchedule {
       const startedAt = clock.now();
       this.heartbeats.beat(loop, intervalMs + LONGEST_SCAN_MS);
       const { planes, errors } = await planesToScan(this.invocation, this.scope.cluster, server);
-      for (const { message, cluster } of signal.aborted ? [] : errors)
-        log('ERROR', message, { event: 'error', cluster });
+      if (this.invocation.signal.aborted) break;
+      for (const { message, cluster } of errors) log('ERROR', message, { event: 'error', cluster });
       for (const plane of planes.filter(({ name }) => !this.#running.has(name))) {
         this.#running.add(plane.name);
-        void inScanSlot((onProgress) => this.#scan(plane, onProgress)).then(() => this.#running.delete(plane.name));
+        void this.#scan(plane).then(() => this.#running.delete(plane.name));
       }
       // The clock may have been set back meanwhile.
       await clock.sleep(Math.min(intervalMs, Math.max(0, startedAt + intervalMs - clock.now())), signal);
@@ -53,9 +52,8 @@ export class ScanSchedule {
     this.heartbeats.end(loop);
   }
 
-  async #scan(plane: ControlPlane, onProgress: () => void): Promise<void> {
+  async #scan(plane: ControlPlane): Promise<void> {
     const { invocation, heartbeats, scope } = this;
-    if (invocation.signal.aborted) return;
     const turn = `the scan of ${plane.name}`;
     const end = new AbortController();
     const tooLong = new Error(`it took more than ${formatDuration(LONGEST_SCAN_MS)}`);
@@ -63,7 +61,7 @@ export class ScanSchedule {
     const listening = addAbortListener(invocation.signal, () => end.abort(invocation.signal.reason));
     heartbeats.beat(turn, LONGEST_SCAN_MS + SLACK_MS);
     try {
-      await scanLogged(invocation, plane, { namespace: scope.namespace, onProgress, signal: end.signal });
+      await scanLogged(invocation, plane, { namespace: scope.namespace, signal: end.signal });
     } finally {
       clearTimeout(timer);
       listening[Symbol.dispose]();

@@ -5,7 +5,6 @@ import { makeReport, type Remark, remarkOn, type Report } from '../report/report
 import { toSinks } from '../report/sink.js';
 import { logScan } from '../report/sinks/scan-log.js';
 import { joinScans, type ScanOptions, scanPlane } from '../scan/scan.js';
-import { inScanSlot } from '../scan/slots.js';
 import type { Invocation, Reply } from './invocation.js';
 import { pubsubQueue } from './queue.js';
 import { missedProjects, publishShards } from './sweep.js';
@@ -29,7 +28,7 @@ export async function handleScan(invocation: Invocation, cluster: string): Promi
 async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
   const { planes, errors } = await planesToScan(invocation, cluster);
   for (const { message, cluster } of errors) invocation.log('ERROR', message, { event: 'error', cluster });
-  const scans = planes.map((plane) => inScanSlot((onProgress) => scanLogged(invocation, plane, { onProgress })));
+  const scans = planes.map((plane) => scanLogged(invocation, plane));
   return {
     status: missedProjects(errors, invocation.signal) ? 503 : 200,
     report: joinScans(await Promise.all(scans), errors),
@@ -49,7 +48,7 @@ export async function planesToScan(
 export async function scanLogged(
   { runtime, log, signal, deadline, sinks = [] }: Invocation,
   plane: ControlPlane,
-  options: Pick<ScanOptions, 'namespace' | 'onProgress' | 'signal'> = {},
+  options: Pick<ScanOptions, 'namespace' | 'signal'> = {},
 ): Promise<ScanReport> {
   const startedAt = runtime.clock.now();
   const report = await scanPlane(runtime, plane, { signal, ...options, scheduled: true });

@@ -12,6 +12,7 @@ import { type Obstacle, reachedFrom } from './obstacle.js';
 import { type Curable, type Verdicts, verdictsOn } from './problems.js';
 import { ScanReader, type ScanTerms } from './reader.js';
 import { Scene } from './scene.js';
+import { inScanSlot } from './slots.js';
 import { takeInventory } from './take-inventory.js';
 
 export interface ExamineOptions extends Omit<ScanTerms, 'skip'> {
@@ -41,7 +42,7 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
   const { signal } = own;
   setMaxListeners(0, signal);
   const listening = options.signal && addAbortListener(options.signal, () => own.abort(options.signal?.reason));
-  const api = new Api(plane, { writable: false, signal });
+  const connect = (): Api => new Api(plane, { writable: false, signal });
   const finish = ({ curable, ...verdicts }: Verdicts, all: readonly ScanError[], scene?: Scene): Examination => {
     const uncovered = options.scheduled ? all.filter(({ forbidden }) => forbidden) : [];
     const errors = all.filter((error) => !uncovered.includes(error));
@@ -57,12 +58,22 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
     return { plane, curable, report: { version: 1, ok: errors.length === 0, scanned, ...verdicts, errors } };
   };
 
-  try {
-    const reader = new ScanReader(api, { ...options, skip: await kindsToSkip(api, options) });
+  const read = async (heard: () => void): Promise<Examination> => {
+    // Made only now, so that what is served is found out after the wait for a slot.
+    const api = connect();
+    const onProgress: ExamineOptions['onProgress'] = (progress) => {
+      heard();
+      options.onProgress?.(progress);
+    };
+    const reader = new ScanReader(api, { ...options, onProgress, skip: await kindsToSkip(api, options) });
     const scene = new Scene(runtime, reader, await takeInventory(reader));
     requireNamespace(scene);
     const found = await Promise.all(SCAN_CHECKS.map(async (check) => scene.of(check)));
     return finish(verdictsOn(scene, inScope(found.flat(), options)), reader.errors, scene);
+  };
+
+  try {
+    return await inScanSlot(connect(), read);
   } catch (error) {
     if (error instanceof ConfigError && options.isAlone) throw error;
     const message = `${signal.aborted ? 'stopped before the end: ' : ''}${messageOf(error)}`;

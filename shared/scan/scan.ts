@@ -8,7 +8,6 @@ import { selectPlanes } from '../reconcile/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';
-import { inScanSlot } from './slots.js';
 
 export interface ScanOptions {
   /** A control plane's name, or a glob. Default: all. */
@@ -62,19 +61,8 @@ export async function scanFleet(
       watched: sumOf('watched'),
     });
   };
-  const scans = planes.map((plane) =>
-    inScanSlot((heard) =>
-      examine(runtime, plane, {
-        ...terms,
-        isAlone: planes.length === 1,
-        onProgress: (own) => {
-          heard();
-          if (onProgress) addUp(own);
-        },
-      }),
-    ),
-  );
-  const parts = await Promise.all(scans);
+  const each = { ...terms, isAlone: planes.length === 1, onProgress: onProgress && addUp };
+  const parts = await Promise.all(planes.map((plane) => examine(runtime, plane, each)));
   return {
     report: joinScans(
       parts.map(({ report }) => report),

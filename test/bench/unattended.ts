@@ -52,7 +52,7 @@ async function stuckWidget(cluster: Cluster, name: string) {
 /** Each name leads to the one real server, by connections of its own. The last leads to a proxy that never answers. */
 export const scannedFleet: Case = ({ full }) =>
   withCluster(async (cluster, own) => {
-    const [planes, objects, interval, rounds] = full ? [30, 5000, 120, 3] : [6, 5000, 20, 3];
+    const [planes, objects, interval, rounds] = full ? [30, 5000, 120, 3] : [30, 5000, 90, 1];
     await seedNamespaces(cluster);
     await seedHealthy(cluster, objects / 2);
     const proxy = await own(startProxy(cluster));

@@ -139,7 +139,8 @@ describe('a target that fails', () => {
   it('is left alone for as long as it asks', async () => {
     const { mock, channel } = await channelTo('webhook');
     mock.fail(429, { headers: { 'retry-after': '3600' } });
-    for (const _ of [1, 2]) expect(await failure(channel.send(testNews(0)))).toContain('a pause of another 1h');
+    for (let turn = 0; turn < 2; turn++)
+      expect(await failure(channel.send(testNews(0)))).toContain('a pause of another 1h');
     expect(mock.posts).toBe(1);
   });
 

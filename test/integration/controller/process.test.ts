@@ -80,7 +80,8 @@ describeWith(['cluster', 'prometheus'], 'the long-running process', () => {
     onTestFinished(proxy.reset);
     const widget = await stuckWidget(namespace, 'stuck');
     const config = {
-      clusters: [proxy.config({ name: 'dead' }), cluster.config()],
+      // More of them than scans may run at once.
+      clusters: [...['dead', 'b', 'c', 'd', 'e'].map((name) => proxy.config({ name })), cluster.config()],
       requestTimeout: '10m',
       scan: { stuckFor: '0s' },
       notify: [hanging.config(), slack.config()],

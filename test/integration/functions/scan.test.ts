@@ -69,7 +69,7 @@ describeWith(['cluster', 'pubsub'], 'the functions that tell people', () => {
     };
     const [sweep, admin] = await Promise.all([serve('sweep', options), serve('admin', options)]);
 
-    for (const _ of [1, 2]) expect((await sweep.post()).body.counts).toMatchObject({ held: 2 });
+    for (let turn = 0; turn < 2; turn++) expect((await sweep.post()).body.counts).toMatchObject({ held: 2 });
     expect(target.messages).toMatchObject([{ data: { headline: 'lab: 2 new findings' } }]);
     const { command } = target.messages[0].data.new.causes[0];
     const { stdout } = await startChild('sh', ['-c', `printf '%s\\n' ${command}`]).done;

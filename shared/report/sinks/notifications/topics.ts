@@ -110,7 +110,7 @@ function concernOf(id: string, { outcome, code, rule, holder, entry }: Finding):
   return {
     id,
     severity: outcome === 'failed' ? 'critical' : 'warning',
-    cause: `Rule ${rule}, ${outcome}${code ? `: ${CODES[code][1]}` : ''}`,
+    cause: `Rule ${rule}, ${outcome}: ${CODES[code][1]}`,
     subject: [formatRef(holder), entry].filter(Boolean).join(' '),
   };
 }
