@@ -22,42 +22,42 @@ export function rewrite(root: ASTNode): string {
   // The steps of a path cost no more than the path's end does.
   const base = (node: ASTNode): string => (['id', '.', '.?'].includes(node.op) ? print(node) : operand(node));
 
-  const print = ({ op, args, input, start, end }: ASTNode): string => {
-    switch (op) {
+  const print = (node: ASTNode): string => {
+    switch (node.op) {
       case 'value':
-        return input.slice(start, end);
+        return node.input.slice(node.start, node.end);
       case 'id':
-        return args;
+        return node.args;
       case '.':
       case '.?':
-        return `${base(args[0])}${op}${args[1]}`;
+        return `${base(node.args[0])}${node.op}${node.args[1]}`;
       case '[]':
       case '[?]':
-        return `${base(args[0])}${op.slice(0, -1)}${operand(args[1])}]`;
+        return `${base(node.args[0])}${node.op.slice(0, -1)}${operand(node.args[1])}]`;
       case 'list':
-        return `[${operands(args)}]`;
+        return `[${operands(node.args)}]`;
       case 'map':
-        return `{${args.map((entry) => entry.map(operand).join(': ')).join(', ')}}`;
+        return `{${node.args.map((entry) => entry.map(operand).join(': ')).join(', ')}}`;
       case '!_':
       case '-_':
-        return op.slice(0, 1) + operand(args);
+        return node.op.slice(0, 1) + operand(node.args);
       case '?:':
-        return `${operand(args[0])} ? ${operand(args[1])} : ${operand(args[2])}`;
+        return `${operand(node.args[0])} ? ${operand(node.args[1])} : ${operand(node.args[2])}`;
       case 'call': {
-        const [name, given] = args;
+        const [name, given] = node.args;
         if (name === 'has') return `has(${given.map(print).join()})`;
         return `${name}(${Object.hasOwn(STRICT, name) ? `strict("${name}", ${operands(given)})` : operands(given)})`;
       }
       case 'rcall': {
-        const [name, receiver, given] = args;
+        const [name, receiver, given] = node.args;
         if (name === 'matches' || name === 'join') return `${name}(${operands([receiver, ...given])})`;
-        const shown = given.map((node, index) => (index === 0 && MACROS.has(name) ? print(node) : operand(node)));
+        const shown = given.map((it, index) => (index === 0 && MACROS.has(name) ? print(it) : operand(it)));
         return `${operand(receiver)}.${name}(${shown.join(', ')})`;
       }
       default: {
-        const [left, right] = args as [ASTNode, ASTNode];
+        const [left, right] = node.args;
         // A long chain of one operator stays flat, or it would be too deep to parse.
-        return `${left.op === op ? print(left) : operand(left)} ${op} ${operand(right)}`;
+        return `${left.op === node.op ? print(left) : operand(left)} ${node.op} ${operand(right)}`;
       }
     }
   };

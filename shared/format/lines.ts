@@ -46,9 +46,12 @@ async function* unzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
     yield first;
     yield* chunks;
   })();
-  if (first[0] !== 0x1f || first[1] !== 0x8b) return yield* all;
+  yield* first[0] === 0x1f && first[1] === 0x8b ? gunzip(all) : all;
+}
+
+async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   // An error reaches whoever reads the stream, so the callback has nothing left to do.
-  const unzipped = pipeline(all, createGunzip(), () => undefined);
+  const unzipped = pipeline(bytes, createGunzip(), () => undefined);
   try {
     yield* unzipped;
   } catch (error) {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect, type AddressInfo } from 'node:net';
+import { connect, createServer as createTcpServer, type AddressInfo } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import {
@@ -217,6 +217,29 @@ current-context: lab
       const place = { server: `https://${host}:${new URL(cluster.url).port}`, 'tls-server-name': 'localhost' };
       const env = { ...files(document({ place })), ...variables(address) };
       expect(await both(env, (exit) => [outcome(exit), wasUsed()])).toEqual(same([true, proxied]));
+    });
+
+    it('goes through a SOCKS proxy', async () => {
+      const { hostname, port } = new URL(cluster.url);
+      let tunnels = 0;
+      const server = createTcpServer(async (client) => {
+        client.on('error', () => {});
+        // It needs no password, and grants whatever is asked with a connection to the cluster.
+        for (const reply of [
+          [5, 0],
+          [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
+        ]) {
+          await once(client, 'data');
+          client.write(Uint8Array.from(reply));
+        }
+        tunnels++;
+        client.pipe(connect(Number(port), hostname).on('error', () => {})).pipe(client);
+      });
+      await once(server.listen(0, hostname), 'listening');
+      onTestFinished(() => void server.close());
+      const place = { 'proxy-url': `socks5://${hostname}:${(server.address() as AddressInfo).port}` };
+      const seen = await both(files(document({ place })), (exit) => [outcome(exit), tunnels > 0, (tunnels = 0)]);
+      expect(seen).toEqual(same([true, true, 0]));
     });
 
     it("puts the cluster's proxy-url before NO_PROXY", async () => {
