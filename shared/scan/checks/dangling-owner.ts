@@ -90,7 +90,7 @@ function adviceFor(scene: Scene, dependent: FlawedDependent): DanglingAdvice {
       which: 'and more would go with them',
       atStake: loss.object,
       risk: `${loss.risk} The garbage collector will delete it, if it can.`,
-      fix: 'To keep it, remove the ownerReference. Otherwise delete it by hand.',
+      fix: `${loss.fix} If nothing is needed, delete it by hand.`,
     };
   }
   return {

@@ -101,8 +101,7 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
     fix: total ? 'Write the true total.' : 'Release the records. Each is checked afresh, and journaled first.',
     waitsFor: deletes && listed ? (await scene.of(refusals))('DELETE', listed) : [],
   };
-  if (loss)
-    return { ...found, fix: 'To keep what would go with it, remove the ownerReference there first, and scan again.' };
+  if (loss) return { ...found, fix: loss.fix };
   if (preset === undefined || rule.mode === 'dry-run') {
     const command = commandFor(reader.api.plane, ['reclaim', 'sweep', '--rule', name], {
       namespace: reader.terms.namespace,

@@ -94,22 +94,23 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
   if (!scene.hasLasted(since)) return found;
 
   const operator = await operatorOf(scene, listed, finalizer);
-  const judged = { ...found, operator, cause: withOperator(found.cause, operator) };
+  // Kubernetes' own finalizers decide what becomes of the dependents, so they are no danger to them.
+  const isKubernetes = knownFinalizer(finalizer, object)?.controlPlane !== undefined && !strippable;
+  const loss = isKubernetes ? undefined : lossAmongDependents(scene, listed, finalizer);
+  const judged = {
+    ...found,
+    operator,
+    atStake: loss?.object,
+    cause: withOperator(found.cause, operator) + (loss?.object ? '; more would go with the object' : ''),
+    risk: loss ? `${loss.risk} ${risk}` : risk,
+  };
   const advice = insteadOfCure(scene, operator);
-  const describe = (): string => advice?.command ?? scene.kubectl('describe', object);
+  const describe = (): string => advice?.command ?? scene.kubectl('describe', loss?.object ?? object);
   // A finalizer that guards something has its own advice, unless its operator is the thing to mend.
   if (!strippable) return { ...judged, ...(operator.state === 'down' && advice), command: describe() };
   if (advice) return { ...judged, ...advice, command: describe() };
-  const loss = lossAmongDependents(scene, listed, finalizer);
   if (!loss) return { ...judged, cure: mayCure ? stripping(listed, finalizer) : undefined };
-  return {
-    ...judged,
-    atStake: loss.object,
-    cause: `${judged.cause}; more would go with the object`,
-    risk: `${loss.risk} ${risk}`,
-    fix: 'To keep what would go with it, remove the ownerReference there first, and scan again.',
-    command: scene.kubectl('describe', loss.object ?? object),
-  };
+  return { ...judged, fix: loss.fix, command: describe() };
 }
 
 function stripping({ object }: Terminating, finalizer: string): Cure {

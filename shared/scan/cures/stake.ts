@@ -11,12 +11,18 @@ export interface Loss {
   readonly object?: ObjectRef;
   /** A sentence, in which "it" is the object that the cure would make go. */
   readonly risk: string;
+  /** How to make a cure safe. */
+  readonly fix: string;
 }
+
+const DISOWN = 'To keep what is at stake, remove its ownerReference, and scan again.';
 
 /** What deleting the object would destroy: itself, or something that it owns at any depth. */
 export function lossByDeleting(scene: Scene, listed: ListedObject): Loss | undefined {
   const harm = harmOfDeleting(listed);
-  return harm ? { object: listed.object, risk: `Deleting it ${harm}.` } : lossAmongDependents(scene, listed);
+  return harm
+    ? { object: listed.object, risk: `Deleting it ${harm}.`, fix: DISOWN }
+    : lossAmongDependents(scene, listed);
 }
 
 /** What the garbage collector would destroy once the object is gone. `abandoned` is a finalizer that nobody acts on. */
@@ -27,12 +33,18 @@ export function lossAmongDependents(scene: Scene, listed: ListedObject, abandone
     for (const dependent of scene.of(dependentsByOwner).get(owner.object.uid) ?? []) {
       const { object } = dependent;
       const harm = harmOfDeleting(dependent, abandoned);
-      if (harm) return { object, risk: `When it goes, ${formatRef(object)} is deleted with it, which ${harm}.` };
+      if (harm)
+        return { object, risk: `When it goes, ${formatRef(object)} is deleted with it, which ${harm}.`, fix: DISOWN };
       going.add(dependent);
     }
   }
   const isBlind = !inventory.objectsOf(VOLUME_CLAIM) && inventory.isServed(VOLUME_CLAIM);
-  return isBlind ? { risk: 'PersistentVolumeClaims could not be read, and one of them may go with it.' } : undefined;
+  return isBlind
+    ? {
+        risk: 'PersistentVolumeClaims could not be read, and one of them may go with it.',
+        fix: 'Scan again, as an identity that may list them.',
+      }
+    : undefined;
 }
 
 function harmOfDeleting({ object, finalizers, deletion }: ListedObject, abandoned?: string): string | undefined {

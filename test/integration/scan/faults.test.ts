@@ -133,6 +133,18 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     const cloud = { metadata: { finalizers: ['finalizer.managedresource.crossplane.io'] } };
     await cluster.createAll([
       volumeClaim('default', 'pgdata', '1Gi', ownedBy(set)),
+      volumeClaim(
+        'default',
+        'wal',
+        '1Gi',
+        ownedBy(
+          await deleted(
+            heldWidget('default', 'crunchy', {
+              metadata: { finalizers: ['postgres-operator.crunchydata.com/finalizer'] },
+            }),
+          ),
+        ),
+      ),
       heldWidget('default', 'bucket', merge(cloud as any, ownedBy(await deleted(heldWidget('default', 'stack'))))),
     ]);
     await deleted(heldWidget('default', 'kept', { metadata: { annotations: { 'kube-reclaim/keep': 'true' } } }));
@@ -285,6 +297,7 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
 
   it.each([
     ['postgres', 'pgdata', 'destroy data'],
+    ['crunchy', 'wal', 'destroy data'],
     ['stack', 'bucket', 'the cloud resource'],
   ])('offers no cure for %s, which would take %s along', (name, atStake, risk) => {
     expect(on(name)).toMatchObject([
