@@ -41,14 +41,15 @@ describeWith(['cluster'], 'a preset whose kind Milo has renamed', () => {
     expect(await logged(served, 'warning')).toMatchObject([{ severity: 'WARNING', ...warning }]);
   });
 
-  it('releases again under the override that the docs give', async () => {
+  it('releases again under the override that the docs give, once approved', async () => {
     const [, text] = /## Follow a renamed kind[^]*?```yaml\n([^]*?)```/.exec(
       readFileSync(join(projectRoot, 'docs/operations.md'), 'utf8'),
     )!;
-    const { version, rules } = parse(text!);
+    const { rules } = parse(text!);
     const claim = await orphan(cluster, 'default', 'a', { kind: 'QuotaClaim' });
-    const report = await reclaimer(cluster, rules, { version }).sweep();
-    expect(report).toMatchObject({ ok: true, counts: { released: 1 } });
+    const { sweep } = reclaimer(cluster, rules);
+    expect((await sweep()).counts).toEqual({ checked: 1, held: 1 });
+    expect(await sweep({}, { force: true })).toMatchObject({ ok: true, counts: { released: 1 } });
     expect(await cluster.exists(claim)).toBe(false);
   });
 
