@@ -17,7 +17,7 @@ import { proxyFor } from './proxy.js';
 /** What a request needs in order to reach a server and be recognised there. */
 export interface Route {
   readonly server: URL;
-  readonly options: RequestOptions & { readonly headers: OutgoingHttpHeaders };
+  readonly options: Omit<RequestOptions, 'headers'> & { readonly headers: OutgoingHttpHeaders };
 }
 
 export type LoginSource = (afterRejection: boolean) => Promise<Login>;

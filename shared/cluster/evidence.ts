@@ -121,10 +121,13 @@ export class Evidence {
     }
     const byNamespace = groupBy(wanted, ({ namespace }) => namespace);
     if (byNamespace.size > MOST_NAMESPACES) return this.#readIn(undefined, resource, wanted);
-    const reads = Array.from(
-      byNamespace,
-      async ([namespace, owners]) => [namespace, await this.#readIn(namespace, resource, owners)] as const,
-    );
+    const reads = Array.from(byNamespace, async ([namespace, owners]) => {
+      const failed =
+        (error: unknown): Reading =>
+        (owner) =>
+          unread(owner, error);
+      return [namespace, await this.#readIn(namespace, resource, owners).catch(failed)] as const;
+    });
     const readings = new Map(await Promise.all(reads));
     return (owner) => readings.get(owner.namespace)?.(owner) ?? notRead(owner);
   }

@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import { LIMITS } from '../limits.js';
 import { brake } from '../rules/schema.js';
-import { settle } from '../rules/waiting.js';
+import { withDefaults } from '../rules/waiting.js';
 import { readDocument, TOO_LARGE } from './document.js';
 import { formatProblem, type ConfigIssue, problemsOf } from './issues.js';
 import { keysAsInPreset, presetNames, withPreset } from './presets.js';
@@ -105,7 +105,7 @@ function withOrigins(config: z.output<typeof schema>, mode: unknown, rules: unkn
     ...config,
     ...(mode === 'dry-run' && { saysDryRun: true }),
     rules: config.rules.map((rule, index) =>
-      settle(rule, rule.preset ? keysAsInPreset(rule.preset, (rules as JsonObject[])[index] ?? {}) : []),
+      withDefaults(rule, rule.preset ? keysAsInPreset(rule.preset, (rules as JsonObject[])[index] ?? {}) : []),
     ),
   };
 }

@@ -36,7 +36,7 @@ const resume = weight.extend({ from: cursor.optional(), returnTo: cursor.optiona
 
 export const ownMessage = z.discriminatedUnion('type', [
   z.object({ version, type: z.literal('event'), scopes }),
-  z.object({ version, type: z.literal('recheck'), scopes, since: z.iso.datetime() }),
+  z.object({ version, type: z.literal('recheck'), scopes, since: z.iso.datetime(), isNews: z.boolean().optional() }),
   z.object({
     version,
     type: z.literal('shard'),

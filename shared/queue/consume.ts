@@ -19,7 +19,7 @@ export function consume(
     case 'event':
       return handleEvent(invocation, mergeScopes(message.scopes));
     case 'recheck':
-      return handleRecheck(invocation, mergeScopes(message.scopes), [message.since, publishTime]);
+      return handleRecheck(invocation, message, publishTime);
     case 'shard':
       return handleShard(invocation, message, subscription);
     case 'scan':
@@ -34,22 +34,24 @@ async function handleEvent(invocation: Invocation, scopes: readonly HintedScope[
   const queue = queueOf(invocation);
   if (!queue || again.length === 0) return { status: 200, report };
   const since = new Date(invocation.runtime.clock.now()).toISOString();
-  return handOver(invocation, report, queue.add({ version: 1, type: 'recheck', scopes: again, since }));
+  // A run that met a fault may not have got as far as telling the memory of the deletion.
+  const isNews = !report.ok || undefined;
+  return handOver(invocation, report, queue.add({ version: 1, type: 'recheck', scopes: again, since, isNews }));
 }
 
 /** To look again later, it answers 503, and the queue redelivers after its backoff. It adds no message, so it can't loop. */
 async function handleRecheck(
   invocation: Invocation,
-  scopes: readonly HintedScope[],
-  times: readonly (string | undefined)[],
+  { scopes, since, isNews }: Extract<OwnMessage, { type: 'recheck' }>,
+  publishTime: string | undefined,
 ): Promise<Reply> {
   const { runtime, log } = invocation;
-  const { report, again } = await reconcileEvent(invocation, 'recheck', scopes);
-  const isExpired = times.some((time) => runtime.clock.now() - Date.parse(time ?? '') >= RECHECK_FOR_MS);
-  for (const {
-    cluster,
-    hints: [hint],
-  } of isExpired ? again : []) {
+  const ageOf = (time = ''): number => runtime.clock.now() - Date.parse(time);
+  const newsAgeMs = isNews ? Math.max(0, ageOf(since)) : Infinity;
+  const { report, again } = await reconcileEvent(invocation, 'recheck', mergeScopes(scopes), newsAgeMs);
+  const isExpired = [since, publishTime].some((time) => ageOf(time) >= RECHECK_FOR_MS);
+  for (const { cluster, hints } of isExpired ? again : []) {
+    const [hint] = hints;
     const subject = `${hint?.kind ?? hint?.resource ?? ''} ${[hint?.namespace, hint?.name].filter(Boolean).join('/')}`;
     const why = `it is not settled after ${formatDuration(RECHECK_FOR_MS)}`;
     log('NOTICE', `the change to ${subject} is left to a sweep: ${why}`, { event: 'watch', cluster });

@@ -21,6 +21,7 @@ interface QueuedEvent {
   readonly trigger: 'event' | 'recheck';
   readonly scopes: readonly HintedScope[];
   readonly heardAt: number;
+  readonly newsAgeMs: number;
 }
 
 interface SharedRun {
@@ -38,6 +39,7 @@ export async function reconcileEvent(
   invocation: Invocation,
   trigger: QueuedEvent['trigger'],
   scopes: readonly HintedScope[],
+  newsAgeMs = 0,
 ): Promise<{ report: Report; again: HintedScope[] }> {
   const { runtime, enforce, actor, within } = invocation;
   const batcher = batchers.get(runtime) ?? new Batcher(runTogether, MOST_EVENTS_IN_A_RUN);
@@ -55,11 +57,12 @@ export async function reconcileEvent(
     clusters,
     isSerial || rules.map(({ config }) => config.name),
     trigger,
+    newsAgeMs === Infinity,
     enforce,
     actor,
     within,
   ]);
-  const event = { invocation, trigger, scopes, heardAt: runtime.clock.now() };
+  const event = { invocation, trigger, scopes, newsAgeMs, heardAt: runtime.clock.now() };
   const { report, again } = await batcher.add(lane, event, isSerial ? SERIAL_PATIENCE_MS : PATIENCE_MS);
 
   const open = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.filter((hint) => again.has(hint)) }));
@@ -69,6 +72,7 @@ export async function reconcileEvent(
 /** The run has the deadline of the event that has waited longest. What it leaves undone goes to a recheck. */
 async function runTogether(events: readonly [QueuedEvent, ...QueuedEvent[]]): Promise<SharedRun> {
   const [{ invocation, trigger }] = events;
+  const newsAgeMs = Math.min(...events.map((event) => event.newsAgeMs));
   const isRecheck = trigger === 'recheck';
   const byCluster = groupBy(
     events.flatMap(({ scopes }) => scopes),
@@ -76,7 +80,7 @@ async function runTogether(events: readonly [QueuedEvent, ...QueuedEvent[]]): Pr
   );
   const scopes = Array.from(byCluster, ([cluster, own]) => ({
     ...invocation.within,
-    ...{ cluster, hints: own.flatMap(({ hints }) => hints), isRecheck },
+    ...{ cluster, hints: own.flatMap(({ hints }) => hints), newsAgeMs },
   }));
   const { report } = await runFor(invocation, trigger, scopes, { heardAt: events.map(({ heardAt }) => heardAt) });
   const again = scopes.flatMap(({ cluster, hints }) => [...unsettled(report, cluster, hints, isRecheck)]);

@@ -4,7 +4,7 @@ import type { Finding, Report } from '../report/report.js';
 
 /**
  * The hints of one control plane to look at again: those that left a record waiting, or ended without a verdict for any
- * reason. What is open belongs to the hints that name its holder or an owner. If none does, it may belong to any.
+ * reason. A finding or an error is traced to its hint by name. If no hint has its name, all are looked at again.
  */
 export function unsettled(report: Report, cluster: string, hints: readonly Hint[], isRecheck: boolean): Set<Hint> {
   if (report.unfinished) return new Set(hints);
@@ -18,7 +18,7 @@ export function unsettled(report: Report, cluster: string, hints: readonly Hint[
         names: [holder, ...owners].map(({ name }) => name),
         isTotal: !!total,
       })),
-    ...report.errors
+    ...[...report.errors, ...(report.skipped ?? []).filter(({ retryable }) => retryable)]
       .filter((error) => (error.cluster ?? cluster) === cluster)
       .map(({ about }) => ({ names: about === undefined ? [] : [about], isTotal: false })),
   ];

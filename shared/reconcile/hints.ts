@@ -22,6 +22,11 @@ export function mayConcern(rule: Rule, hint: Hint): boolean {
   );
 }
 
+/** Whether the rule spells out a kind that the hint may be about. */
+export function namesKindOf({ interests }: Rule, hint: Hint): boolean {
+  return interests.some(({ kind }) => kind !== 'any' && mayBe(hint, kind));
+}
+
 function mayBe(hint: Hint, { group, kind }: GroupKind): boolean {
   if (hint.group !== group) return false;
   if (kind === EVERY_KIND) return true;
@@ -39,7 +44,10 @@ function mayBe(hint: Hint, { group, kind }: GroupKind): boolean {
  * in it. Hints about kinds that aren't served, and about names that nothing can have, are dropped. So are those whose API
  * group can't be discovered, and `errors` has each such cause once.
  */
-export async function resolveHints(api: Api, hints: readonly Hint[]): Promise<{ hints: Hint[]; errors: unknown[] }> {
+export async function resolveHints(
+  api: Api,
+  hints: readonly Hint[],
+): Promise<{ hints: Hint[]; unserved: Hint[]; errors: unknown[] }> {
   // One look-up for each kind, as a replay may bring a few hundred thousand hints.
   const byKind = groupBy(hints, ({ group, kind = '', resource = '' }) => `${group} ${kind} ${resource}`);
   const resources = new Map<Hint, Resource>();
@@ -53,7 +61,12 @@ export async function resolveHints(api: Api, hints: readonly Hint[]): Promise<{ 
       if (resource) for (const one of same) resources.set(one, resource);
     }),
   );
-  return { hints: hints.flatMap((hint) => resolvedAs(hint, resources.get(hint))), errors: [...errors.values()] };
+  const unserved = hints.filter((hint) => !resources.has(hint) && errors.size === 0);
+  return {
+    hints: hints.flatMap((hint) => resolvedAs(hint, resources.get(hint))),
+    unserved,
+    errors: [...errors.values()],
+  };
 }
 
 function resolvedAs(hint: Hint, resource: Resource | undefined): Hint[] {

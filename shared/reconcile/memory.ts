@@ -3,7 +3,7 @@ import { digest } from '../digest.js';
 import { valueAt } from '../format/path.js';
 import type { Decision, HeldRecord } from '../rules/decision.js';
 import { mappingsProvenBy } from '../rules/mappings.js';
-import { refOfOwner, wasSeen } from '../rules/owners.js';
+import { isThere, refOfOwner } from '../rules/owners.js';
 import type { CommonConfig } from '../rules/schema.js';
 import { type Entries, memoryKey, MemoryTable, MOST_ENTRIES } from '../state/memory.js';
 import { StateStore } from '../state/store.js';
@@ -35,13 +35,15 @@ export class RuleMemory {
   readonly #notMissing = new Set<number>();
   /** Those whose owner an event says was deleted again, and which were spared before their wait could begin anew. */
   readonly #deletedAgain = new Set<number>();
+  /** Those whose owners are gone, and which wait for their `grace` or `stuckFor`. Their absence counts from now too. */
+  readonly #young = new Set<number>();
   /** The mappings that those records have. */
   readonly #mappings = new Set<string>();
   #atStart: ReadonlyMap<number, number>[] | undefined;
 
   constructor(
-    api: Api,
-    config: CommonConfig,
+    private readonly api: Api,
+    private readonly config: CommonConfig,
     namespace: string,
     private readonly heard: Heard,
   ) {
@@ -82,10 +84,15 @@ export class RuleMemory {
         continue;
       }
       this.#met.add(key);
-      if (code && code !== 'absence-unconfirmed' && owners.some(this.heard.justDeleted)) this.#deletedAgain.add(key);
-      const present = owners.filter((owner) => wasSeen(owner) && owner.state !== 'gone');
-      if (present.length) this.#notMissing.add(key);
-      if (present.some(({ state }) => state !== 'namesake')) this.#inUse.add(key);
+      if (owners.some(isThere)) this.#notMissing.add(key);
+      if (owners.some((owner) => isThere(owner) && owner.state !== 'namesake')) this.#inUse.add(key);
+
+      // The memory's guard notes what events say of a record. For one that was spared by something else, it is done here.
+      if (!code || code === 'absence-unconfirmed') continue;
+      const { named, justDeleted, perhapsLostUser } = this.heard;
+      if (owners.some((owner) => justDeleted(owner) || perhapsLostUser(owner))) this.#deletedAgain.add(key);
+      if (owners.some((owner) => owner.mapping && named(owner))) this.#inUse.add(key);
+      if (code === 'too-young' && owners.some(({ mapping }) => mapping)) this.#young.add(key);
     }
   }
 
@@ -98,11 +105,16 @@ export class RuleMemory {
       for (const key of before?.keys() ?? []) if (!this.#met.has(key)) entries.delete(key);
     };
 
+    const seen = this.#young.size ? await this.seen.read() : undefined;
+    const begun = [...this.#young].filter(
+      (key) => !this.config.mustBeSeenLive || this.#inUse.has(key) || seen?.has(key),
+    );
     // This first: a time that stays although the owner is back could cut a later wait short.
-    if (this.#notMissing.size + this.#deletedAgain.size > 0 || missingBefore) {
+    if (this.#notMissing.size + this.#deletedAgain.size + begun.length > 0 || missingBefore) {
       await this.missing.update((entries) => {
         for (const key of this.#notMissing) entries.delete(key);
         for (const key of this.#deletedAgain) if (entries.has(key)) entries.set(key, 0);
+        for (const key of begun) if (!entries.get(key)) entries.set(key, Math.ceil(this.api.now() / 1000) || 0);
         forget(entries, missingBefore);
       });
     }

@@ -2,7 +2,7 @@ import { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
 import { remarkOn } from '../report/report.js';
 import type { Rule } from '../rules/rule.js';
-import { mayConcern, resolveHints } from './hints.js';
+import { mayConcern, namesKindOf, resolveHints } from './hints.js';
 import { type HolderKinds, renameWarning, resolveHolder } from './holder-kind.js';
 import { reconcile } from './reconcile.js';
 import { reconcileInOrder } from './release-first.js';
@@ -76,7 +76,9 @@ async function requestFor(
   if (!selector) return undefined;
   const place = { cluster: plane.name, rule: rule.config.name };
   const kinds = await locally({ run, result: remarks, place }, () => kindsOf(work, rule, selector, remarks));
-  return kinds && { run, plane, rule, kinds, scope, selector, slice: (own && scope.slice) ?? FIRST_SLICE, departing };
+  // A shard's place and deadline are its own rule's.
+  const { slice = FIRST_SLICE, readUntil } = own ? scope : {};
+  return kinds && { run, plane, rule, kinds, scope: { ...scope, readUntil }, selector, slice, departing };
 }
 
 async function inSlices(first: ReconcileRequest): Promise<Result[]> {
@@ -99,8 +101,15 @@ async function resolveScope({ signal }: Run, { plane, scope, rules }: Work, resu
   signal.throwIfAborted();
   if (!scope.hints) return scope;
   const relevant = scope.hints.filter((hint) => rules.some((rule) => mayConcern(rule, hint)));
-  const { hints, errors } = await resolveHints(new Api(plane, { writable: false, signal }), relevant);
+  const { hints, unserved, errors } = await resolveHints(new Api(plane, { writable: false, signal }), relevant);
   result.errors.push(...errors.map((error) => remarkOn({ cluster: plane.name }, error)));
+  // A server that is starting, or a CRD that is being installed again, may serve such a kind in a moment.
+  for (const { group, kind, resource = '', name } of unserved.filter((hint) =>
+    rules.some((rule) => namesKindOf(rule, hint)),
+  )) {
+    const message = `${formatKind({ group, kind: kind ?? resource })} is not served`;
+    result.skipped.push({ cluster: plane.name, message, retryable: true, ...(name && { about: name }) });
+  }
   return { ...scope, hints };
 }
 
@@ -112,7 +121,7 @@ async function kindsOf(
 ): Promise<HolderKinds | undefined> {
   const api = new Api(plane, { writable: false, signal: run.signal });
   const place = { cluster: plane.name, rule: rule.config.name };
-  const missAgeMs = scope.hints && !selector.isForDeparting ? UNSERVED_MEMORY_MS : 0;
+  const missAgeMs = scope.hints && !selector.namesDeparting ? UNSERVED_MEMORY_MS : 0;
   const served = await resolveHolder(api, rule, missAgeMs);
   if (!served && rules.includes(rule)) {
     result.skipped.push({ ...place, message: `${formatKind(rule.config.holder)} is not served` });
@@ -120,7 +129,7 @@ async function kindsOf(
     if (message) result.warnings.push({ ...place, message });
   }
   const [first, ...others] = (served ?? []).filter(
-    ({ namespaced }) => namespaced || scope.namespace === undefined || selector.isForDeparting,
+    ({ namespaced }) => namespaced || scope.namespace === undefined || selector.namesDeparting,
   );
   return first && [first, ...others];
 }

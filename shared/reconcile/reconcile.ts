@@ -14,14 +14,14 @@ import { assess, createTask, isApproved, locally, settle, type Task } from './ta
 /** The one path, for one rule in one control plane. It never throws. */
 export async function reconcile(request: ReconcileRequest): Promise<Result> {
   const task = createTask(request);
-  const due = await decide(task);
+  const due = await findDue(task);
   await apply(task, byHolder(due));
   return conclude(task);
 }
 
 /** Read the records, check their owners, and ask each guard. Any step may spare a record; what is left is due. */
-export async function decide(task: Task): Promise<Decision[]> {
-  if (isWhole(task.scope)) await task.memory.open();
+export async function findDue(task: Task): Promise<Decision[]> {
+  if (readsAll(task)) await task.memory.open();
   const due = await locally(task, async () => {
     let due = settle(task, await assess(task, await readRecords(task)));
     for (const guard of GUARDS) if (due.length) due = settle(task, await askGuard(guard, task, due));
@@ -32,9 +32,9 @@ export async function decide(task: Task): Promise<Decision[]> {
 
 /** Remember what was seen, and say whether to continue. */
 export async function conclude(task: Task): Promise<Result> {
-  const { run, scope, slice, result, found } = task;
+  const { run, slice, result, found } = task;
   const isComplete = result.errors.length === 0 && !run.signal.aborted;
-  const sawAll = isComplete && isWhole({ ...scope, slice }) && !found.next;
+  const sawAll = isComplete && readsAll(task) && !found.next;
   // What a person approved doesn't depend on the memory, so there its failure is only a warning.
   const remarks = isApproved(task) ? { ...result, errors: result.warnings } : result;
   await locally({ ...task, result: remarks }, () => task.memory.save(sawAll), 'keep the memory');
@@ -43,5 +43,11 @@ export async function conclude(task: Task): Promise<Result> {
   const next = sliceAfter(slice, found, found.next, found.isPutOff ?? false);
   // A slice that was only weighed is read again, and reported then.
   const isOnlyWeighed = slice.returnTo ?? next?.returnTo;
-  return isOnlyWeighed ? { ...emptyResult(), errors: result.errors, next } : { ...result, next };
+  if (!isOnlyWeighed) return { ...result, next };
+  // A weight that lacks what couldn't be read is none to release by.
+  return { ...emptyResult(), errors: result.errors, next: isComplete ? next : undefined };
+}
+
+function readsAll({ scope, slice, selector }: Task): boolean {
+  return isWhole({ ...scope, slice }) && !selector.isPart;
 }

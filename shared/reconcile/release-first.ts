@@ -4,7 +4,7 @@ import { groupBy } from '../group-by.js';
 import { amend } from '../rules/decision.js';
 import { apply } from './apply/apply.js';
 import { byHolder, type Pending } from './apply/pending.js';
-import { conclude, decide } from './reconcile.js';
+import { conclude, findDue } from './reconcile.js';
 import type { Departing, ReconcileRequest } from './request.js';
 import { type Result, together } from './result.js';
 import { matcher } from './selector.js';
@@ -22,7 +22,7 @@ export async function reconcileInOrder(
   others: ReconcileOthers,
 ): Promise<Result[]> {
   const turns = await Promise.all(
-    finalizers.map(createTask).map(async (task) => ({ task, holders: byHolder(await decide(task)) })),
+    finalizers.map(createTask).map(async (task) => ({ task, holders: byHolder(await findDue(task)) })),
   );
   const results: Result[] = [];
   // A holder that changed before its write may have gained records, so it goes round again.

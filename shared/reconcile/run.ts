@@ -42,10 +42,11 @@ export async function runToEnd(runtime: Runtime, scopes: readonly Scope[], optio
   // Pub/Sub's library loads while the first reads are in flight.
   if (options.apply && work.length && runtime.config.journal?.topic) setImmediate(() => runtime.bus.preload());
 
-  const { aroundPlane = (_work, go) => go() } = options;
+  const inPlane = (one: Work): Promise<Result> =>
+    options.aroundPlane?.(one, () => reconcilePlane(run, one)) ?? reconcilePlane(run, one);
   const result = together([
     ...planned.map(({ errors, skipped }) => ({ ...emptyResult(), errors: [...errors], skipped: [...skipped] })),
-    ...(await pLimit(PLANES_AT_ONCE).map(work, (one) => aroundPlane(one, () => reconcilePlane(run, one)))),
+    ...(await pLimit(PLANES_AT_ONCE).map(work, inPlane)),
   ]);
   const report = reportOf(run, scopes, work, result);
   const [scope] = scopes.length === 1 ? scopes : [];

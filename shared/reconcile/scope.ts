@@ -32,8 +32,8 @@ export interface Scope {
   readonly reviewedOwners?: ReadonlyMap<string, readonly ObjectRef[] | undefined> | undefined;
   /** Only records that these may have affected. */
   readonly hints?: readonly Hint[] | undefined;
-  /** With `hints`: they have been reconciled before, so they tell of no new deletion. */
-  readonly isRecheck?: boolean | undefined;
+  /** With `hints`: how long ago they came. Infinity if a run has taken note of them, so that they are no news. Default: 0. */
+  readonly newsAgeMs?: number | undefined;
   /** With `hints`: they are a tenant's choice and no events. Only records that have no other owners are meant. */
   readonly exclusive?: boolean | undefined;
   /** For one rule in one control plane: where to go on. */

@@ -18,7 +18,7 @@ export interface Selector {
   /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake weighs all of it. */
   readonly isPart: boolean;
   /** Whether a `releaseFirst` finalizer waits for this record. */
-  isForDeparting?(record: HeldRecord): boolean;
+  readonly namesDeparting?: (record: HeldRecord) => boolean;
 }
 
 /** The scope's hints must have been resolved. Undefined if they are nothing to this rule. */
@@ -97,7 +97,7 @@ export function withDeparting(
   );
   if (named.length === 0) return own;
   const isOwner = matcher(named);
-  const isForDeparting = ({ owners }: HeldRecord): boolean => owners.some(isOwner);
+  const namesDeparting = ({ owners }: HeldRecord): boolean => owners.some(isOwner);
   // An event leaves what it misses to the sweep. Here a miss would let the finalizer go too soon, so no cache is asked,
   // and `lookup.sameNamespace` isn't taken on trust.
   const searches = named.map(({ kind, namespace, name }) => ({
@@ -107,9 +107,9 @@ export function withDeparting(
   const isAsked = matcher(named.map(({ uid, ...object }) => object));
   return {
     searches: [...searches, ...(own?.searches ?? []).filter(({ ownedBy }) => !ownedBy || !isAsked(ownedBy))],
-    covers: (record) => isForDeparting(record) || (own?.covers(record) ?? false),
+    covers: (record) => namesDeparting(record) || (own?.covers(record) ?? false),
     isPart: own?.isPart ?? true,
-    isForDeparting,
+    namesDeparting,
   };
 }
 

@@ -91,7 +91,7 @@ export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
     }
     if (outcome !== 'live' || all || scope.only)
       result.findings.push(findingOf(task.rule, { ...place, clusterId: found.clusterId }, decision, explain));
-    if (outcome !== 'released' && selector.isForDeparting?.(record))
+    if (outcome !== 'released' && selector.namesDeparting?.(record))
       result.stillNamed.push(...record.owners.map((owner) => ({ owner, outcome })));
     if (decision.isStamped) found.stamped.push(record);
   }

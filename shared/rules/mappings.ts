@@ -3,7 +3,7 @@ import { Evidence } from '../cluster/evidence.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import { readHolders, recordsOf } from './holders.js';
 import type { Standing } from './decision.js';
-import { wasSeen } from './owners.js';
+import { isThere } from './owners.js';
 import type { Rule } from './rule.js';
 import type { CommonConfig } from './schema.js';
 
@@ -16,17 +16,18 @@ const MANY_RECORDS = 200;
 /** The mapping that must be proven before this owner may count as gone, if there is one. */
 export function mappingToProve(
   { trusted, fromPreset }: CommonConfig,
-  { mapping, referenced }: Standing,
+  { mapping, referenced, uid }: Standing,
 ): string | undefined {
   const [key = ''] = mapping?.split(/[.[]/) ?? [];
-  return trusted || referenced || fromPreset?.includes(key) ? undefined : mapping;
+  // An ownerReference shows that the name is right, and not that `goneWhen` is.
+  return trusted || (referenced && !uid) || fromPreset?.includes(key) ? undefined : mapping;
 }
 
-/** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. A wrong `goneWhen` must prove nothing. */
+/** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. */
 export function mappingsProvenBy(standings: readonly Standing[]): string[] {
   return standings.flatMap((standing) => {
     const { mapping } = standing;
-    return mapping && wasSeen(standing) && standing.state !== 'gone' ? [mapping, mapping.replace(/\[\d+\]$/, '')] : [];
+    return mapping && isThere(standing) ? [mapping, mapping.replace(/\[\d+\]$/, '')] : [];
   });
 }
 

@@ -22,6 +22,11 @@ export function wasSeen({ state, uid }: Standing): boolean {
   return state === 'live' || uid !== undefined;
 }
 
+/** The same, less what `goneWhen` calls gone or can't judge: a wrong one must prove nothing. */
+export function isThere({ state }: Standing): boolean {
+  return state === 'live' || state === 'terminating' || state === 'namesake';
+}
+
 /** Evaluates a rule's `owner` on a holder, and in a ledger on one entry. */
 export function nameOwner(
   config: OwnerConfig | undefined,

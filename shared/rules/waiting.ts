@@ -24,7 +24,7 @@ export function ownerKeysOf(rule: Written): string[] {
 }
 
 /** Fills in the defaults that depend on the rest of the rule. */
-export function settle<T extends Written>(rule: T, fromPreset: readonly string[]): Settled<T> {
+export function withDefaults<T extends Written>(rule: T, fromPreset: readonly string[]): Settled<T> {
   const keys = ownerKeysOf(rule);
   const trusted = rule.trusted ?? keys.every((key) => fromPreset.includes(key));
   const confirmAfter = rule.confirmAfter ?? (keys.length ? DEFAULT_WAIT : 0);

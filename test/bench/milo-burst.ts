@@ -41,7 +41,6 @@ export const miloBurst: Case = async ({ full }) => {
       await cluster.createAll(namespaces.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })));
       const start = () => own(startFunction('reconcile', transport.options(cluster.config())));
       const { seedLive, burst, bare } = scene(cluster, namespaces);
-      const rounds = Array.from({ length: full ? 3 : 1 });
       const served = await start();
 
       let small = 0;
@@ -49,7 +48,7 @@ export const miloBurst: Case = async ({ full }) => {
         await seedLive(live);
         await burst(served, AT_ONCE);
         const [warm, floor]: Timing[][] = [[], []];
-        for (const _round of rounds) {
+        for (let round = 0; round < (full ? 3 : 1); round++) {
           warm.push(await burst(served, DELETIONS));
           if (!small) floor.push(await bare());
         }

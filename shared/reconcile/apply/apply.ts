@@ -36,7 +36,7 @@ export async function apply(task: Task, all: readonly Pending[]): Promise<Pendin
   return changed;
 }
 
-/** In a dry run that is all. Otherwise it is the records of a departing object whose own finalizer is in a dry run. */
+/** Ends as `planned` every record of a dry run, and those whose departing owner's finalizer is in one. Returns the rest. */
 function planWhatMayNotBeWritten(task: Task, pending: Pending): Pending | undefined {
   const { run, api, departing } = task;
   const why = run.options.apply ? 'mode: dry-run keeps it from being written' : undefined;

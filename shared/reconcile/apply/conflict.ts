@@ -9,6 +9,7 @@ import { goneAfter } from '../../rules/twins.js';
 import { keepUnchanged } from '../guards/confirm.js';
 import { type Attempt, begun, done, giveUp, goOnWith, idsOf, type Pending } from './pending.js';
 import { readAgain } from '../read/holders.js';
+import { approvedIds } from '../selector.js';
 import { assess, selectedRecords, type Task } from '../task.js';
 import { verifyContext } from './verify.js';
 
@@ -80,6 +81,6 @@ async function decideAgain(task: Task, pending: Pending, conflict: unknown): Pro
   const again = await assess(task, records);
   // Where no wait, memory or plan vouched for the record as it was, it may go as it is now.
   const { confirmAfter, remembers } = task.rule.config;
-  const isRedone = confirmAfter === 0 && !remembers && !task.scope.only;
+  const isRedone = confirmAfter === 0 && !remembers && !approvedIds(task.rule, task.scope);
   return goOnWith({ ...pending, holder }, isRedone ? again : keepUnchanged(pending.due, again));
 }

@@ -21,7 +21,7 @@ export async function verify(task: Task, attempts: readonly Attempt[]): Promise<
     task,
     attempts.flatMap(({ spared = [] }) => spared),
   );
-  const { decisions, failures } = await lookAgain(
+  const { decisions, failures } = await verifiedByRule(
     task,
     attempts.flatMap(({ written = [] }) => written),
   );
@@ -63,7 +63,7 @@ export function verifyContext({ run, api, resource, departing }: Task): VerifyCo
   };
 }
 
-async function lookAgain(task: Task, written: readonly Decision[]): Promise<Verified> {
+async function verifiedByRule(task: Task, written: readonly Decision[]): Promise<Verified> {
   try {
     return (
       (written.length ? await task.rule.verify?.(written, verifyContext(task)) : undefined) ?? { decisions: written }

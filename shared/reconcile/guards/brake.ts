@@ -6,6 +6,9 @@ import type { Weight } from '../slice.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
 
+/** A sweep in slices never forgets a missing record that someone else removed, so old ones stop counting. */
+const WEIGHED_FOR_SECONDS = 7 * 24 * 3600;
+
 /** When most records seem dead at once, a broken read or rule is likelier than a mass deletion, and a person should look. */
 export const brake: Guard = {
   question: "Do few enough of the rule's records seem dead?",
@@ -30,14 +33,17 @@ export function brakeReason({ count, percent }: CommonConfig['brake'], { due, ch
 }
 
 async function weigh(task: Task): Promise<Weight> {
-  const { rule, scope, selector, slice, found, memory } = task;
+  const { api, rule, scope, selector, slice, found, memory } = task;
   const { brake, remembers } = rule.config;
   const isSliced = slice.from ?? found.next;
   const read = (isSliced && slice.whole) || { checked: slice.checked + found.checked, due: slice.due + found.due };
   // Events come one at a time, so they are weighed with all that the memory has as missing.
-  const isUnscoped = scope.hints && selector.isPart && scope.namespace === undefined && scope.name === undefined;
-  const missing = remembers && isUnscoped ? await memory.missing.read().catch(() => undefined) : undefined;
-  const due = Math.max(read.due, found.due, missing?.size ?? 0);
+  const missing =
+    remembers && scope.hints && selector.isPart ? await memory.missing.read().catch(() => undefined) : undefined;
+  const recent = [...(missing?.values() ?? [])].filter(
+    (since) => !since || api.now() / 1000 - since < WEIGHED_FOR_SECONDS,
+  );
+  const due = Math.max(read.due, found.due, recent.length);
   const weight = { due, checked: Math.max(read.checked, due) };
   if (!selector.isPart || !brakeReason(brake, weight)) return weight;
 

@@ -1,7 +1,7 @@
 import { stringifyJson } from '../../format/json.js';
 import { amend, type Decision, type HeldRecord, isFinal } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
-import { readHolders } from '../read/holders.js';
+import { findHolders } from '../read/holders.js';
 import { assess, isForDeparting, selectedRecords, type Task } from '../task.js';
 import type { Guard } from './guard.js';
 
@@ -44,7 +44,7 @@ async function readRecordsAgain(task: Task, due: readonly Decision[]): Promise<H
     name: holder.metadata.name,
   }));
   const again: HeldRecord[] = [];
-  for await (const { holders } of readHolders(task, byName))
+  for await (const { holders } of findHolders(task, byName))
     for (const holder of holders)
       again.push(...selectedRecords(task, holder).filter((record) => keys.has(keyOf(record))));
   return again;

@@ -8,7 +8,7 @@ import type { Entries } from '../../state/memory.js';
 import { isApproved, isForDeparting, type Task } from '../task.js';
 import { type Guard, pass } from './guard.js';
 
-/** A user that came and went between two looks this close together is no more than any poll would miss. */
+/** If a `usedBy` record was checked this recently and had no user, the deletion of some user doesn't restart its wait. */
 const UNWATCHED_SECONDS = 120;
 
 const NEVER_SEEN: Verdict = {
@@ -87,19 +87,20 @@ async function recall(task: Task, due: readonly Decision[]): Promise<Map<Decisio
       const since = entries.get(key) ?? 0;
       const wasUnwatched = seconds - Math.max(since, seen?.get(key) ?? 0) > UNWATCHED_SECONDS;
       const isNews = owners.some((owner) => heard.justDeleted(owner) || (wasUnwatched && heard.perhapsLostUser(owner)));
-      if (!since || isNews) entries.set(key, seconds);
+      if (!since) entries.set(key, seconds);
+      else if (isNews) entries.set(key, Math.max(since, seconds - Math.floor((scope.newsAgeMs ?? 0) / 1000)));
     }
   };
   const missing = await memory.missing.update(beginWaits);
   for (const { key, isWatched } of known) if (isWatched && missing.get(key) !== seconds) memory.looks.set(key, seconds);
 
   const verdicts = new Map(due.map((decision) => [decision, NEVER_SEEN]));
-  for (const { decision, key } of known) verdicts.set(decision, lasted(task, missing.get(key), now));
+  for (const { decision, key } of known) verdicts.set(decision, hasLasted(task, missing.get(key), now));
   return verdicts;
 }
 
 /** A short wait is sat out by the next guard. A table that is full may have no time for a record. */
-function lasted({ rule: { config } }: Task, seconds: number | undefined, now: number): Verdict {
+function hasLasted({ rule: { config } }: Task, seconds: number | undefined, now: number): Verdict {
   if (config.confirmAfter <= LONGEST_WAIT_IN_RUN) return { text: 'it was seen in use' };
   const since = seconds ? seconds * 1000 : now;
   const at = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');

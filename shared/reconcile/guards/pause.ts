@@ -1,10 +1,11 @@
 import { unlessAborted } from '../../clock.js';
-import { explained } from '../../cluster/fault.js';
+import { explained, isTransient } from '../../cluster/fault.js';
 import { namespaceOf } from '../../cluster/objects.js';
 import { WHOLE_PLANE } from '../../cluster/pauses.js';
+import { groupBy } from '../../group-by.js';
 import { type Decision, spare } from '../../rules/decision.js';
 import type { Task } from '../task.js';
-import type { Guard } from './guard.js';
+import { type Guard, unanswered } from './guard.js';
 
 const MOST_REASON = 200;
 
@@ -12,7 +13,15 @@ const MOST_REASON = 200;
 export const pause: Guard = {
   question: 'Is nothing paused?',
   passed: 'nothing is',
-  check: (task, due) => sparePaused(task, due),
+  check: (task, due) =>
+    sparePaused(task, due).catch(async (error: unknown) => {
+      const groups = [...groupBy(due, (decision) => namespacesOf([decision]).join()).values()];
+      if (groups.length === 1 || isTransient(error) || task.run.signal.aborted) throw error;
+      // The identity may read some Namespaces and not others.
+      const ask = (some: Decision[]): Promise<readonly Decision[]> =>
+        sparePaused(task, some).catch((error: unknown) => unanswered(pause, some, error));
+      return (await Promise.all(groups.map(ask))).flat();
+    }),
 };
 
 /** `among` is how many namespaces the task writes in. */

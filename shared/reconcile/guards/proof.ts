@@ -21,14 +21,14 @@ export const proof: Guard = {
         .filter((mapping) => !memory.proven.has(mapping));
     if (due.every((decision) => needsOf(decision).length === 0)) return due;
 
-    // A record that the memory has as missing was let through before, as by the event that named its owner.
     const [seen, missing] = rule.config.remembers
-      ? await Promise.all([memory.seen.read(), memory.missing.read()]).catch(() => [])
+      ? await Promise.all([memory.seen.read(), memory.missing.read()]).catch(() => [undefined, undefined])
       : [];
+    // An earlier event may have named its owner. That speaks for this record alone, and only if it has no other.
+    const isVouchedFor = ({ record, owners }: Decision): boolean =>
+      owners.length === 1 && [seen, missing].some((table) => table?.has(memory.keyOf(record)));
     const lacksOf = (decision: Decision): string[] =>
-      missing?.has(memory.keyOf(decision.record))
-        ? []
-        : needsOf(decision).filter((mapping) => !seen?.has(memory.keyOfMapping(mapping)));
+      isVouchedFor(decision) ? [] : needsOf(decision).filter((mapping) => !seen?.has(memory.keyOfMapping(mapping)));
     const obstacle = await lookForProof(task, new Set(due.flatMap(lacksOf)));
 
     return due.map((decision) => {

@@ -154,7 +154,7 @@ export class HolderIndex {
     const options = { idleMs: CURRENT_MS, signal: watch.signal, from: this.#version, whole: { labelSelector } };
     try {
       for await (const news of follow(this.api, this.resource, options)) {
-        if (news.is === 'gap') return this.clear();
+        if (news.is === 'gap') break;
         if (news.is === 'down') throw news.error;
         if (news.is === 'changes') {
           for (const { type, object } of news.changes) {

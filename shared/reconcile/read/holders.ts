@@ -15,7 +15,7 @@ import { SEARCHES_PER_LIST } from './holder-index.js';
 type Failures = { readonly query: HolderQuery; readonly error: unknown }[];
 
 /** Gives each holder that the searches find once, and perhaps others too. `from` is where an earlier slice ended. */
-export async function* readHolders(
+export async function* findHolders(
   task: Task,
   searches: readonly HolderSearch[],
   from?: Cursor,
@@ -59,7 +59,7 @@ export async function readAgain(
   return (await collect(pagesOf(task, { namespace, name }))).find(({ metadata }) => metadata.name === name);
 }
 
-/** The one list that finds all they do, if one of the searches is that list, or if it `must` be one. */
+/** The narrowest list that covers all the searches. Unless it `must` be used, only if one of them asks for it anyway. */
 function asOneList(searches: readonly HolderSearch[], must: boolean): HolderQuery | undefined {
   const [first] = searches;
   if (!first) return undefined;

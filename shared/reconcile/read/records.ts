@@ -6,7 +6,7 @@ import { groupBy } from '../../group-by.js';
 import type { HeldRecord } from '../../rules/decision.js';
 import { recordsOf } from '../../rules/holders.js';
 import { assess, selectedRecords, settle, type Task } from '../task.js';
-import { readHolders } from './holders.js';
+import { findHolders } from './holders.js';
 import { readAhead } from './read-ahead.js';
 
 /** Up to this many records, or bytes of holders as JSON, are kept unjudged. On the heap that is two to four times as much. */
@@ -27,7 +27,7 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
   let early: Evidence | undefined;
   let lacking: string[] | undefined;
 
-  const pages = readHolders(task, selector.searches, slice.from);
+  const pages = findHolders(task, selector.searches, slice.from);
   // A shard may end at any page, and an event seldom has a second one.
   for await (const { holders, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
     const records = holders.flatMap((holder) => selectedRecords(task, holder));
@@ -59,7 +59,7 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
 export async function countRecords(task: Task, enough: number): Promise<number> {
   const { namespace, name } = task.scope;
   let count = 0;
-  for await (const { holders } of readHolders(task, [{ namespace, name }])) {
+  for await (const { holders } of findHolders(task, [{ namespace, name }])) {
     for (const holder of holders) count += recordsOf(task.rule, holder, task.api.now()).length;
     if (count >= enough) break;
   }

@@ -67,6 +67,31 @@ describeWith(['cluster'], 'work that meets a fault', () => {
     });
   });
 
+  it("so is one whose kind a rule names, and a starting server doesn't serve yet", async () => {
+    proxy.intercept(
+      ({ path }) => path === '/apis',
+      async (_request, { forward, reply }) => {
+        const { body } = await forward();
+        reply(200, { ...body, groups: body.groups.filter(({ name }: any) => name !== 'networking.datumapis.com') });
+      },
+    );
+    const product = instance([PROXIES_ONLY]);
+    await product.event('a');
+    expect(product.rechecked()).toEqual(['a']);
+  });
+
+  it.each([
+    ['owners', (where: string) => `/namespaces/${where}/httpproxies`, 500],
+    ['Namespace', (where: string) => `/api/v1/namespaces/${where}`, 403],
+  ])("a fault on one namespace's %s leaves the other namespaces alone", async (_what, pathIn, code) => {
+    const [here, there] = [await cluster.namespace('pair'), await cluster.namespace('pair')];
+    await cluster.createAll([here, there].flatMap((where) => numbered('p', 5).map((name) => deadClaim(where, name))));
+    refuse(({ path }) => path === '/api/v1/namespaces', 403);
+    refuse(({ path }) => path.endsWith(pathIn(here)), code);
+    const report = await reclaimer(proxy, [{ preset: 'milo-quota', namespaces: { include: [here, there] } }]).sweep();
+    expect(report.counts).toEqual({ checked: 10, unknown: 5, released: 5 });
+  });
+
   it('one holder that makes lists fail fails only its own event', async () => {
     const names = numbered('p', 40);
     const claims = await cluster.createAll(names.map((name) => deadClaim(namespace, name)));

@@ -102,6 +102,14 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     },
   );
 
+  it('gets no verdict from a weighing that a fault has cut short', async () => {
+    await plant(12, 200, 0);
+    const failure = ({ path, query }: any) => path.endsWith('/seatleases') && query.continue !== undefined;
+    proxy.intercept(failure, (_request, { reply }) => reply(500), { times: 4 });
+    await expect(sweep({ count: 10, percent: 5 })).rejects.toThrow('503');
+    expect(await orphansLeft()).toHaveLength(212);
+  });
+
   it('goes on from a message that an earlier release left in the queue', async () => {
     await plant(2, 0, 0);
     const resume = { checked: 0, due: 0, held: true, whole: { checked: 1252, due: 2 } };

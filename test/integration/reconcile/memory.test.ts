@@ -3,7 +3,16 @@ import { configMap, httpProxy, reclaim, startProxy, writeTemp } from '../../sand
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor, isWrite, reclaimer } from '../harness.js';
 import { deadClaim, entries, finalizers } from '../scenes.js';
-import { lease, namespaceNamed, numbered, onDefaults, roster } from '../user-rules.js';
+import {
+  confined,
+  departures,
+  lease,
+  namespaceNamed,
+  numbered,
+  onDefaults,
+  referenceTo,
+  roster,
+} from '../user-rules.js';
 import { byName, codes, leftAlone } from './unattended.js';
 
 const PROXIES = { group: 'networking.datumapis.com', version: 'v1alpha', resource: 'httpproxies' };
@@ -29,7 +38,7 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       ['a user', usedBy],
     ])('%s that is back after 20 s keeps its claim, also the second time, an hour later', async (_what, rule) => {
       const world = await inUse(['a', 'b'], rule);
-      for (const _time of ['first', 'second']) {
+      for (let times = 0; times < 2; times++) {
         await world.deleteOwners('a');
         expect(codes(await world.event('a'))).toEqual({ a: 'absence-unconfirmed' });
         world.pass(1 / 3);
@@ -70,6 +79,29 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       expect(codes(await world.event('a'))).toEqual({ a: 'paused' });
       await pause(null);
       expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
+    });
+
+    it('and so does an event whose own run fails, by its recheck', async () => {
+      const world = await inUse(['a', 'b']);
+      await world.deleteOwners('a');
+      await world.sweep();
+      world.pass(60);
+      const rechecks: any[] = [];
+      world.faults.push(({ path }) => (path.endsWith('/seatleases') ? 401 : undefined));
+      await world.deliver(
+        { version: 1, type: 'event', scopes: [{ cluster: 'lab', hints: [world.deletion('a')] }] },
+        rechecks,
+      );
+      world.faults.pop();
+      expect(codes((await world.deliver(rechecks[0])).report)).toEqual({ a: 'absence-unconfirmed' });
+    });
+
+    it("the wait and a young claim's grace run side by side, and the event that named its owner still counts", async () => {
+      const world = await leftAlone(cluster, proxy, { ...byName, grace: {} });
+      await world.claims('a');
+      expect(codes(await world.event('a'))).toEqual({ a: 'too-young' });
+      world.pass(11);
+      expect(codes(await world.sweep())).toEqual({ a: 'released' });
     });
 
     it("the deletions of other users don't put a release off for ever", async () => {
@@ -133,6 +165,25 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       Object.assign(world.rules[0], { owner: goneWhen('running') });
       for (let sweeps = 0; sweeps < 2; sweeps++, world.pass(11))
         expect((await world.sweep()).counts).toEqual({ checked: 5, held: 5 });
+    });
+
+    it.each([
+      ['the claims have ownerReferences too', true, { phase: 'Running' }],
+      ['it fails on one owner', false, undefined],
+    ])('nor does a wrong goneWhen if %s', async (_what, isReferenced, oddData) => {
+      const owner = { ...byName.owner, goneWhen: 'owner.data.phase != "running"' };
+      const world = await leftAlone(cluster, proxy, { ...byName, owner });
+      const owners = await cluster.createAll(
+        [{ phase: 'Running' }, oddData].map((data, at) => configMap(world.namespace, `c-${at}`, { data })),
+      );
+      await cluster.createAll(
+        owners.map((it) =>
+          lease(world.namespace, it.metadata.name, it.metadata.name, isReferenced ? referenceTo(it) : {}),
+        ),
+      );
+      await world.event('c-0');
+      for (let sweeps = 0; sweeps < 2; sweeps++, world.pass(11)) await world.sweep();
+      expect(await world.left()).toEqual(['c-0', 'c-1']);
     });
 
     it("an event that names the owner's deletion will do, for an entry too", async () => {
@@ -203,8 +254,10 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
     await world.deleteOwners(...names.slice(1));
     for (const name of names.slice(1)) await world.event(name);
     world.pass(11);
-    const hints = [{ transition: 'deleted', group: '', kind: 'ConfigMap', namespace: world.namespace, name: 'c-1' }];
-    expect(codes(await world.sweep({ hints, isRecheck: true }))).toEqual({ 'c-1': 'brake' });
+    for (const within of [{}, { namespace: world.namespace }])
+      expect(codes(await world.sweep({ ...within, hints: [world.deletion('c-1')], newsAgeMs: Infinity }))).toEqual({
+        'c-1': 'brake',
+      });
     expect((await world.sweep()).counts).toEqual({ checked: 20, live: 1, held: 19 });
   });
 
@@ -223,6 +276,15 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       await cluster.delete(lease(world.namespace, 'secret-a', ''));
       await world.sweep();
       expect(await sizes()).toEqual([before[0] - 10]);
+    });
+
+    it("isn't forgotten by a run that reads only the records of a departing pod", async () => {
+      const world = await inUse(['a', 'b']);
+      await cluster.delete(await cluster.create(departures.pod(world.namespace, 'leaving')));
+      world.rules.push(confined(departures.finalizer, world.namespace) as any);
+      expect(codes(await world.sweep({ rules: ['forget'] }))).toEqual({ leaving: 'released' });
+      await world.deleteOwners('a');
+      expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
     });
 
     it('loses nothing when several processes write it at once', async () => {

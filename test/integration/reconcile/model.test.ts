@@ -15,6 +15,19 @@ const givenSeed = process.env.RECLAIM_MODEL_SEED;
 const firstSeed = Number(givenSeed || (isLong ? randomInt(2 ** 30) : 1));
 const timeout = (isLong ? 120 : 10) * MINUTE;
 
+/** A run that never led to one of these would show little. */
+const OUTCOMES = [
+  ...['milo-quota', 'resource-bundle-state', 'pie-probes', 'forget'].flatMap((rule) =>
+    ['released', 'waiting', 'kept'].map((outcome) => `${rule} ${outcome}`),
+  ),
+  ...WRONG_RULES.map(({ name }) => `${name} held`),
+  ...['released', 'waiting', 'held'].map((outcome) => `seats ${outcome}`),
+  'merged event that released',
+  'milo-quota restored',
+  'hnc-quota corrected',
+  'hnc-quota unknown',
+];
+
 describeWith(['cluster'], 'random histories, with wrong rules, a wrong clock, and events that are unreliable', () => {
   const cluster = useCluster();
   const proxy = use(() => startProxy(cluster));
@@ -24,9 +37,11 @@ describeWith(['cluster'], 'random histories, with wrong rules, a wrong clock, an
     await cluster.createAll(NAMESPACES.map((name) => hncNamespace(name)));
     const seen: Record<string, number> = {};
     let performed = 0;
+    // A short run on just any seed may miss an outcome.
+    const unmet = () => (givenSeed && !isLong ? [] : OUTCOMES.filter((outcome) => !seen[outcome]));
 
     // Each history has a seed of its own, so repeating a failure doesn't replay the histories before it.
-    for (let seed = firstSeed; performed < operations; seed++) {
+    for (let seed = firstSeed; performed < (unmet().length ? 3 : 1) * operations; seed++) {
       const property = fc.asyncProperty(history, async (steps) => {
         const count = await play(cluster, proxy, steps, seen);
         performed += count;
@@ -41,20 +56,6 @@ describeWith(['cluster'], 'random histories, with wrong rules, a wrong clock, an
     }
 
     if (isLong) console.info(`${performed} operations from seed ${firstSeed} led to`, seen);
-    // A short run on just any seed may miss an outcome.
-    if (givenSeed && !isLong) return;
-    expect(Object.keys(seen)).toEqual(
-      expect.arrayContaining([
-        ...['milo-quota', 'resource-bundle-state', 'pie-probes', 'forget'].flatMap((rule) =>
-          ['released', 'waiting', 'kept'].map((outcome) => `${rule} ${outcome}`),
-        ),
-        ...WRONG_RULES.map(({ name }) => `${name} held`),
-        ...['released', 'waiting', 'held'].map((outcome) => `seats ${outcome}`),
-        'merged event that released',
-        'milo-quota restored',
-        'hnc-quota corrected',
-        'hnc-quota unknown',
-      ]),
-    );
+    expect(unmet()).toEqual([]);
   });
 });

@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { consume } from '../../../shared/queue/consume.js';
 import { type Cluster, configMap, gkeLogEntry, type Proxy } from '../../sandbox/index.js';
 import { MINUTE, reclaimer } from '../harness.js';
 import { confined, lease, leases, onDefaults } from '../user-rules.js';
@@ -40,6 +41,13 @@ export async function leftAlone(cluster: Cluster, proxy: Proxy, rule: object = b
     sweep: (scope = {}, options = {}) => instance().sweep(scope, options),
     event: (name: string, call: object = { group: '', version: 'v1', resource: 'configmaps' }) =>
       instance().event(gkeLogEntry({ ...call, namespace, name })),
+    deletion: (name: string) => ({ transition: 'deleted', group: '', kind: 'ConfigMap', namespace, name }),
+    /** Hands a queued message to a new instance. What that adds to the queue goes into `added`. */
+    deliver(message: any, added: object[] = []) {
+      const queue = { add: async (next: object) => void added.push(next) };
+      const { signal } = new AbortController();
+      return consume({ runtime: instance().runtime, queue, log: () => undefined, signal, enforce: true }, message);
+    },
     owners: (...names: string[]) => cluster.createAll(names.map((name) => configMap(namespace, name))),
     deleteOwners: (...names: string[]) => Promise.all(names.map((name) => cluster.delete(configMap(namespace, name)))),
     claims: (...names: string[]) => cluster.createAll(names.map((name) => lease(namespace, name, name))),

@@ -33,7 +33,7 @@ const operation = fc.oneof(
   op(7, 'delete', { pick }),
   op(1, 'deleteCollection', { kind: place.kind, namespace: place.namespace }),
   op(2, 'claimAhead', { namespace: place.namespace, name: place.name }),
-  op(3, 'deletePod', { pick }),
+  op(5, 'deletePod', { pick }),
   op(3, 'startWorker', { namespace: place.namespace, held: seldom, keep: seldom }),
   op(4, 'stopWorker', { pick }),
   op(3, 'move', { namespace, parent: fc.option(namespace, { nil: undefined }) }),
@@ -47,7 +47,7 @@ const operation = fc.oneof(
   op(2, 'sweep', { apply: fc.boolean() }),
   op(2, 'returnDuringSweep', { pick }),
   op(1, 'skew', { minutes: fc.integer({ min: -60, max: 60 }) }),
-  op(1, 'pause', { namespace: fc.constantFrom(...NAMESPACES, 'kube-system') }),
+  op(2, 'pause', { namespace: fc.constantFrom(...NAMESPACES, 'kube-system') }),
   op(3, 'resume', { pick }),
 );
 
