@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import { messageOf } from '../errors.js';
-import { Channel } from '../report/sinks/notifications/channel.js';
+import { TargetChannel } from '../report/sinks/notifications/channel.js';
 import { testNews } from '../report/sinks/notifications/compose.js';
 import type { NotifyTarget } from '../report/sinks/notifications/schema.js';
 import { urlOf } from '../report/sinks/notifications/url.js';
@@ -18,7 +18,7 @@ export function examineTargets(targets: readonly NotifyTarget[], send: boolean, 
 async function examineTarget(target: NotifyTarget, send: boolean, clock: Clock): Promise<Diagnosis> {
   const subject = `the target ${target.name}`;
   try {
-    await (send ? new Channel(target, clock).send(testNews(clock.now())) : urlOf(target));
+    await (send ? new TargetChannel(target, clock).send(testNews(clock.now())) : urlOf(target));
     const message = send ? 'accepted a test message' : 'has a valid URL (--notify sends it a test message)';
     return { status: 'pass', message: `${subject} ${message}` };
   } catch (error) {

@@ -66,7 +66,9 @@ export const scannedFleet: Case = ({ full }) =>
 
     const scansOf = (name: string) => logged(child, 'scan').filter((line) => line.cluster === name);
     await eventually(() => names.every((name) => scansOf(name).length >= rounds), PATIENCE);
-    expectEqual('incomplete scans', names.flatMap(scansOf).filter(({ complete }) => !complete).length, 0);
+    const incomplete = names.flatMap(scansOf).filter(({ complete }) => !complete).length;
+    const errors = logged(child, 'error').filter((line) => line.cluster !== 'hanging');
+    for (const { message } of errors.slice(0, 5)) progress(message);
     // From the start of the process, so that a slip which adds up shows in full.
     const startedAt = Date.parse(logged(child, 'listen')[0].time);
     const roundEnds = Array.from({ length: rounds }, (_, round) =>
@@ -76,9 +78,9 @@ export const scannedFleet: Case = ({ full }) =>
     return [
       {
         work: `One process scans ${planes} control planes of ${number(objects)} objects every ${interval} s, and one of them hangs`,
-        measured: `peak ${number(peak)} MB resident; the others were all done ${roundEnds.map((end) => end.toFixed(1)).join(', ')} s after each round was due`,
+        measured: `peak ${number(peak)} MB resident; the others were all done ${roundEnds.map((end) => end.toFixed(1)).join(', ')} s after each round was due; ${incomplete} of their scans were incomplete`,
         target: 'under 512 MB; no round slips',
-        met: peak < 512 && roundEnds.every((end) => end < interval),
+        met: peak < 512 && incomplete === 0 && roundEnds.every((end) => end < interval),
       },
     ];
   });

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { systemClock } from '../../shared/clock.js';
 import { defineConfig } from '../../shared/config/load.js';
-import { Channel } from '../../shared/report/sinks/notifications/channel.js';
+import { TargetChannel } from '../../shared/report/sinks/notifications/channel.js';
 import { newsOf, testNews } from '../../shared/report/sinks/notifications/compose.js';
 import { compare, decodeTold, encodeTold } from '../../shared/report/sinks/notifications/told.js';
 import { examineTargets } from '../../shared/tools/doctor-notify.js';
@@ -38,7 +38,7 @@ async function channelTo(type: TargetType) {
     now: () => waits.reduce((sum, ms) => sum + ms, 0),
     sleep: async (ms: number) => void waits.push(ms),
   };
-  return { mock, waits, channel: new Channel(defineConfig({ notify: [mock.config()] }).notify[0]!, clock) };
+  return { mock, waits, channel: new TargetChannel(defineConfig({ notify: [mock.config()] }).notify[0]!, clock) };
 }
 
 describe('what is news', () => {

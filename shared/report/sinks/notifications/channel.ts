@@ -21,7 +21,7 @@ const NO_ANSWER = `no answer within ${formatDuration(TIMEOUT_MS)}`;
 const LONGEST_WAIT_MS = 30_000;
 
 /** Posts to one target, at the pace that it allows. */
-export class Channel {
+export class TargetChannel {
   readonly #format: Format;
   readonly #turn = pLimit(1);
   #notBefore = 0;

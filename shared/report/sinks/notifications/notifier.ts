@@ -11,7 +11,7 @@ import { hasVerdict, isErrorFree } from '../../coverage.js';
 import type { ScanReport } from '../../problem.js';
 import type { Report } from '../../report.js';
 import type { RunSummary, Sink } from '../../sink.js';
-import { Channel } from './channel.js';
+import { TargetChannel } from './channel.js';
 import { newsOf } from './compose.js';
 import type { NotifyTarget } from './schema.js';
 import type { SweepLine } from './sweep-line.js';
@@ -37,14 +37,14 @@ export interface NotifierOptions {
  * that fails is sent again after the next scan or sweep, and a crash between the two steps repeats it. It never throws.
  */
 export class Notifier implements Sink {
-  readonly #channels: readonly Channel[];
+  readonly #channels: readonly TargetChannel[];
   /** By ConfigMap. Only the newest state of a topic waits, so a slow target piles nothing up. */
   readonly #lanes = new Map<string, { next: Topic | undefined; done: Promise<void> }>();
   /** What was told and could not be stored, so that this process at least doesn't repeat it. */
   readonly #unsaved = new Map<string, Buffer>();
 
   constructor(private readonly options: NotifierOptions) {
-    this.#channels = options.targets.map((target) => new Channel(target, options.clock));
+    this.#channels = options.targets.map((target) => new TargetChannel(target, options.clock));
   }
 
   async scanned(report: ScanReport, scan: ScanExtent): Promise<void> {
@@ -76,7 +76,7 @@ export class Notifier implements Sink {
     await Promise.all(topics.flatMap((topic) => this.#channels.map((channel) => this.#queue(channel, topic))));
   }
 
-  #queue(channel: Channel, topic: Topic): Promise<void> {
+  #queue(channel: TargetChannel, topic: Topic): Promise<void> {
     const key = keyOf(channel, topic);
     const waiting = this.#lanes.get(key);
     if (waiting) {
@@ -95,7 +95,7 @@ export class Notifier implements Sink {
     return (lane.done = drain());
   }
 
-  async #tell(channel: Channel, topic: Topic): Promise<void> {
+  async #tell(channel: TargetChannel, topic: Topic): Promise<void> {
     const { namespace, clock, log, signal, onAttempt } = this.options;
     const { name: target, minSeverity } = channel.target;
     const key = keyOf(channel, topic);
@@ -136,7 +136,7 @@ export class Notifier implements Sink {
   }
 }
 
-function keyOf({ target }: Channel, { plane, name }: Topic): string {
+function keyOf({ target }: TargetChannel, { plane, name }: Topic): string {
   return JSON.stringify([plane.name, target.name, name]);
 }
 
