@@ -63,7 +63,7 @@ export function fixCommand(): Command {
         const words = [...(typed === undefined ? [] : [typed]), ...scanWords(flags)];
         if (flags.output === 'json') printJson(report);
         else printFixEnd(report, { ...terms, planes: [plane], words }, runtime.config.journal?.file);
-        return apply ? report.free : !report.remaining || hasVerdict(report.remaining);
+        return apply ? report.free : !report.remaining || (target ? hasVerdict(report.remaining) : report.remaining.ok);
       });
     });
 }

@@ -1,4 +1,5 @@
-import { createInterface } from 'node:readline/promises';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { commandFor } from '../../shared/cluster/commands.js';
 import { formatRef } from '../../shared/cluster/names.js';
 import { hasVerdict } from '../../shared/report/coverage.js';
@@ -14,6 +15,7 @@ import { withStatusLine } from './progress.js';
 import { printChain, printScanErrors, renderOmitted } from './scan.js';
 import { paint, print } from './terminal.js';
 
+const DRAIN_MS = 100;
 const INDENT = '   ';
 const DOING = { scanning: 'scanning', curing: 'carrying it out', waiting: 'waiting for Kubernetes to finish' };
 
@@ -31,14 +33,11 @@ export function fixDialogue({ asks, isJson, signal }: Manner): Pick<FixOptions, 
     else if (asks) process.stderr.write(`${lines.join('\n')}\n`);
   };
   let number = 0;
-  let answers: AsyncIterator<string, undefined> | undefined;
+
   return {
     approve(cure) {
       show(renderCure(++number, cure));
-      if (!asks) return Promise.resolve(true);
-      // Opened late, as a credential plugin may need the terminal first. The terminal itself edits the line.
-      answers ??= createInterface({ input: process.stdin, terminal: false, signal })[Symbol.asyncIterator]();
-      return ask(answers);
+      return asks ? ask(signal) : Promise.resolve(true);
     },
     onStep: (step) => show([...renderOutcome(step), '']),
     during: (doing, work) =>
@@ -53,11 +52,18 @@ export function fixDialogue({ asks, isJson, signal }: Manner): Pick<FixOptions, 
 }
 
 /** Anything but a yes is a no, as are the end of the input and Ctrl-C. */
-async function ask(answers: AsyncIterator<string, undefined>): Promise<boolean> {
+async function ask(signal: AbortSignal): Promise<boolean> {
+  // The terminal itself edits the line.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
+  // What was typed before the step was shown is no answer to it, and is read while nothing listens.
+  await sleep(DRAIN_MS);
   process.stderr.write(`${INDENT}Carry it out? [y/N] `);
-  const { value } = await answers.next();
-  if (value === undefined) process.stderr.write('\n');
-  return /^y(es)?$/i.test(value?.trim() ?? '');
+  const line = new Promise<string>((resolve) => lines.once('line', resolve));
+  const answer = process.stdin.readableEnded ? undefined : await Promise.race([line, closed]);
+  lines.close();
+  if (answer === undefined) process.stderr.write('\n');
+  return /^y(es)?$/i.test(answer?.trim() ?? '');
 }
 
 function renderCure(number: number, { action, objects, problems: [{ cause, operator, risk }] }: Suggestion): string[] {
@@ -131,7 +137,13 @@ export function printFixEnd(
       left === 0
         ? 'No problems are left'
         : `${plural(left, 'problem')} ${left > 1 ? 'are' : 'is'} left${free ? ', with no cure here: reclaim scan says what to do' : ''}`;
-    print([...lines, paint(`Carried out ${plural(done, 'step')}. ${rest}.`, left === 0 ? 'green' : 'yellow')]);
+    print([
+      ...lines,
+      paint(
+        `Carried out ${plural(done, 'step')}. ${rest}.${remaining?.ok ? '' : ' The scan is incomplete.'}`,
+        left === 0 && free ? 'green' : 'yellow',
+      ),
+    ]);
   }
 }
 

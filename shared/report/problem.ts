@@ -129,6 +129,8 @@ export interface Operator {
   readonly state: 'running' | 'down' | 'gone' | 'unknown';
   readonly evidence: string;
   readonly workload?: ObjectRef | undefined;
+  /** For `unknown`: a user who is granted its kinds by name, as a controller outside the cluster would be. */
+  readonly user?: string | undefined;
   /** For `gone`: the first of the other things that it left behind. */
   readonly left?: readonly ObjectRef[] | undefined;
 }

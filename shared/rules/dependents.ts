@@ -22,11 +22,12 @@ const REFERENCES = ['metadata', 'ownerReferences'];
 /**
  * Whether a rule must hold a holder that owns a volume: a user's own rule that makes holders go, unless it says
  * `dangerous`. A `releaseFirst` finalizer is kube-reclaim's own, so holding it would strand its holder for good.
+ * A rule that a scan suggested says `dangerous` about its kind or its finalizer, and never about volumes.
  */
 export function sparesVolumes(config: CommonConfig & { type?: string; releaseFirst?: boolean }): boolean {
   const removesHolders = config.type === 'claim' || (config.type === 'finalizer' && !config.releaseFirst);
   const isPreset = ['type', ...ownerKeysOf(config)].every((key) => config.fromPreset.includes(key));
-  return removesHolders && !isPreset && !config.dangerous;
+  return removesHolders && !isPreset && (!config.dangerous || config.pinned !== undefined);
 }
 
 export interface VolumeOwners {

@@ -6,7 +6,7 @@ import { run } from '../reconcile/run.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { hasVerdict } from '../report/coverage.js';
 import type { Cause, Problem, ScanReport } from '../report/problem.js';
-import type { Report } from '../report/report.js';
+import { failedReport, type Report } from '../report/report.js';
 import { buildRules } from '../rules/registry.js';
 import { clusterIdOrNone, ruleNameFor, type Suggestion, suggestRules } from './cures/suggest.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
@@ -40,7 +40,7 @@ export interface FixReport {
   readonly version: 1;
   readonly dryRun: boolean;
   readonly target?: ObjectRef | undefined;
-  /** The target is gone or has no problem. With no target: no cure is left to carry out. */
+  /** The target is gone or has no problem. With no target: the scan is complete, and no cure is left to carry out. */
   readonly free: boolean;
   readonly steps: readonly FixStep[];
   /** The last scan. Absent once the target is gone. */
@@ -58,22 +58,24 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
   const api = new Api(plane, { writable: false, signal });
   const steps: FixStep[] = [];
   const asked = new Set<string>();
-  // Pods go first, so a namespace's other objects are deleted late. They needn't wait for a controller that is known to be absent.
+  // A namespace's other objects are deleted only after its pods. A finalizer that was stripped there needs no second wait.
   const abandoned = new Set<string>();
   const look = (): Promise<Examination> => examine(runtime, plane, { ...options, abandoned });
   const lookAgain = async (): Promise<Examination | undefined> => {
     await clock.sleep(POLL_MS, signal);
     const next = await look();
-    return target && !signal.aborted && (await isGone(api, target)) ? undefined : next;
+    return target && !signal.aborted && (await isGone(api, target).catch(() => false)) ? undefined : next;
   };
 
   let last: Examination | undefined = await during('scanning', look);
-  // Waiting is of use only for a problem that rests on none of these causes.
+  // The root causes that no step has cured. Waiting can't help a problem that has one.
   const uncured = new Set(last.report.problems.flatMap(rootCausesOf));
+  // Read before any write, so that a failure can't lose the report of one.
+  const clusterId = last.curable.length > 0 ? await clusterIdOrNone(api) : undefined;
   let deadline = 0;
   while (last && !signal.aborted) {
     let hasActed = false;
-    for (const cure of await offersIn(last, api, asked, apply)) {
+    for (const cure of offersIn(last, clusterId, asked, apply)) {
       const step = await offer(runtime, plane, cure, options);
       steps.push(step);
       hasActed ||= step.report !== undefined;
@@ -82,7 +84,7 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
       deadline = clock.now() + PATIENCE_MS;
       for (const problem of cure.problems) {
         uncured.delete(problem.cause);
-        if (problem.type === 'stuck-finalizer') abandoned.add(problem.finalizer);
+        if (problem.type === 'stuck-finalizer') abandoned.add(`${problem.object.namespace ?? ''} ${problem.finalizer}`);
       }
     }
     const mayPass = (problem: Problem): boolean => rootCausesOf(problem).every((cause) => !uncured.has(cause));
@@ -100,17 +102,24 @@ export async function fix(runtime: Runtime, plane: ControlPlane, options: FixOpt
 }
 
 /** The cures that haven't been offered yet. One that the server would refuse comes up once its cause has been cured. */
-async function offersIn({ curable }: Examination, api: Api, asked: Set<string>, apply: boolean): Promise<Suggestion[]> {
+function offersIn(
+  { curable }: Examination,
+  clusterId: string | undefined,
+  asked: Set<string>,
+  apply: boolean,
+): Suggestion[] {
   const keyOf = ({ problem, cure }: Curable): string => `${problem.id} ${cure.action}`;
   const fresh = curable.filter((each) => !asked.has(keyOf(each)) && !(apply && each.isRefused));
   for (const each of fresh) asked.add(keyOf(each));
-  return fresh.length > 0 ? suggestRules(fresh, await clusterIdOrNone(api)) : [];
+  return suggestRules(fresh, clusterId);
 }
 
 async function offer(runtime: Runtime, plane: ControlPlane, cure: Suggestion, options: FixOptions): Promise<FixStep> {
   const { apply, signal, approve, during, onStep } = options;
   const isApproved = !signal.aborted && (await approve(cure)) && apply;
-  const end = isApproved ? await during('curing', () => carryOut(runtime, plane, cure, options)) : undefined;
+  const end = isApproved
+    ? await during('curing', () => carryOut(runtime, plane, cure, options).catch(failedReport))
+    : undefined;
   const step = stepOf(cure, end ?? (apply ? 'declined' : 'planned'));
   onStep(step);
   return step;
@@ -120,7 +129,7 @@ function isFree(last: Examination | undefined, { target, isTerminating }: FixOpt
   if (!last) return true;
   const { report, curable } = last;
   if (!hasVerdict(report)) return false;
-  if (!target) return curable.length === 0;
+  if (!target) return report.ok && curable.length === 0;
   const isUnread = report.errors.some(({ unread }) => unread === formatKind(target));
   return !isTerminating && !isUnread && report.problems.length + report.younger.length + report.ignored.length === 0;
 }
@@ -131,7 +140,7 @@ function rootCausesOf({ cause, causes }: Problem | Cause): string[] {
 }
 
 /** Through the one path, so with every safety rule, and into the journal. */
-function carryOut(
+async function carryOut(
   runtime: Runtime,
   plane: ControlPlane,
   cure: Suggestion,
@@ -142,12 +151,13 @@ function carryOut(
   return run(curing, [{ cluster: plane.name }], { apply: true, trigger: 'fix', actor, signal });
 }
 
-function stepOf({ action, objects, problems }: Suggestion, end: Report | 'planned' | 'declined'): FixStep {
+function stepOf({ action, objects, problems, rule }: Suggestion, end: Report | 'planned' | 'declined'): FixStep {
   const step = { action, objects, problems: problems.map(({ id }) => id), risk: problems[0].risk };
   if (typeof end === 'string') return { ...step, outcome: end };
   // A contested total has had its controller restarted, if the rule asked for that.
   const tookEffect = end.findings.some(
-    ({ code }) => code === 'released' || code === 'corrected' || code === 'deleting' || code === 'contested',
+    ({ code }) =>
+      code === 'released' || code === 'corrected' || code === 'deleting' || (code === 'contested' && 'restart' in rule),
   );
   return { ...step, outcome: tookEffect && end.errors.length === 0 ? 'done' : 'not-done', report: end };
 }

@@ -18,6 +18,8 @@ export interface Diagnosed {
   readonly detail?: string | undefined;
   /** When the condition began, on the server's clock. */
   readonly since: number;
+  /** It is a problem however briefly it has lasted. */
+  readonly isOverdue?: boolean | undefined;
   /** Default: `warning`. Whatever blocks another object is `critical`. */
   readonly severity?: ProblemSeverity | undefined;
   /** It lies outside the scanned namespace, and harms it all the same. */

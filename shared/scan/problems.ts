@@ -1,4 +1,4 @@
-import { type ObjectRef, qualifiedName } from '../cluster/names.js';
+import { coversKind, type ObjectRef, qualifiedName } from '../cluster/names.js';
 import { digest } from '../digest.js';
 import { groupBy } from '../group-by.js';
 import type { Account, Cause, Problem, ScanReport } from '../report/problem.js';
@@ -28,6 +28,7 @@ export function verdictsOn(scene: Scene, obstacles: readonly Obstacle[]): Verdic
   const cluster = reader.api.plane.name;
   const [younger, ignored] = [[], []] as [Verdicts['younger'][number][], Verdicts['ignored'][number][]];
   const ids = new Map<Obstacle, string>();
+  const hidden = new Set<Obstacle>();
   for (const obstacle of obstacles) {
     if (!obstacle.problem) continue;
     const { object, detail, problem, since } = obstacle;
@@ -36,12 +37,15 @@ export function verdictsOn(scene: Scene, obstacles: readonly Obstacle[]): Verdic
     const reason = inventory.withUid(object.uid)?.isKept
       ? `annotated ${KEEP}`
       : reasonToIgnore({ ...counted, object }, runtime.config.scan.ignore, inventory.now);
-    if (reason !== undefined) ignored.push({ ...counted, reason });
-    else if (scene.hasLasted(since)) ids.set(obstacle, id);
+    if (reason !== undefined) {
+      ignored.push({ ...counted, reason });
+      hidden.add(obstacle);
+    } else if (obstacle.isOverdue || scene.hasLasted(since)) ids.set(obstacle, id);
     else younger.push(counted);
   }
 
-  const blocks = blockedBy(obstacles);
+  const blocks = blockedBy(obstacles.filter((obstacle) => !hidden.has(obstacle)));
+  const dryRuns = runtime.config.rules.filter(({ mode }) => mode === 'dry-run');
   const severityOf = (obstacle: Obstacle): ProblemSeverity =>
     blocks.has(obstacle) ? 'critical' : (obstacle.problem && obstacle.severity) || 'warning';
   const cureOf = (obstacle: Obstacle): Cure | undefined =>
@@ -49,6 +53,8 @@ export function verdictsOn(scene: Scene, obstacles: readonly Obstacle[]): Verdic
     obstacle.problem &&
     ids.has(obstacle) &&
     !qualifiedName(obstacle.object).startsWith('system:') &&
+    // Nothing overrides a written dry run of a rule on that kind.
+    !dryRuns.some(({ holder }) => coversKind(holder, obstacle.object)) &&
     obstacle.waitsFor.every((other) => !other.refuses || cureOf(other))
       ? obstacle.cure
       : undefined;
@@ -72,7 +78,7 @@ export function verdictsOn(scene: Scene, obstacles: readonly Obstacle[]): Verdic
       ...accountOf(scene, obstacle),
       blocks: [...(blocks.get(obstacle) ?? [])].sort(),
       curable: cure !== undefined,
-      ...causesOf(scene, waitsFor, [obstacle.cause]),
+      ...causesOf(scene, waitsFor, [obstacle.cause], hidden),
     };
     problems.push(problem);
     if (cure) curable.push({ problem, cure, isRefused: waitsFor.some(({ refuses }) => refuses) });
@@ -127,10 +133,15 @@ function inOrder(
 }
 
 /** A cause that recurs, as foreground deletion does down a line of owners, is shown once, with what it ends in. */
-function causesOf(scene: Scene, obstacles: readonly Obstacle[], above: readonly string[]): { causes?: Cause[] } {
+function causesOf(
+  scene: Scene,
+  obstacles: readonly Obstacle[],
+  above: readonly string[],
+  hidden: ReadonlySet<Obstacle>,
+): { causes?: Cause[] } {
   const reached = new Set(obstacles);
   for (const { cause, waitsFor } of reached) if (above.includes(cause)) for (const next of waitsFor) reached.add(next);
-  const fresh = [...reached].filter(({ cause }) => !above.includes(cause));
+  const fresh = [...reached].filter((obstacle) => !above.includes(obstacle.cause) && !hidden.has(obstacle));
   const causes = Array.from(groupBy(fresh.sort(byObject), ({ cause }) => cause).values(), (same): Cause => {
     const objects = [...new Map(same.map(({ object }) => [blockedName(object), object])).values()];
     const deeper = same.flatMap(({ waitsFor }) => waitsFor);
@@ -138,7 +149,7 @@ function causesOf(scene: Scene, obstacles: readonly Obstacle[], above: readonly 
       ...accountOf(scene, same[0]),
       count: objects.length,
       objects: objects.slice(0, FEW),
-      ...causesOf(scene, deeper, [...above, same[0].cause]),
+      ...causesOf(scene, deeper, [...above, same[0].cause], hidden),
     };
   });
   return causes.length ? { causes } : {};
@@ -146,7 +157,7 @@ function causesOf(scene: Scene, obstacles: readonly Obstacle[], above: readonly 
 
 function accountOf(scene: Scene, obstacle: Obstacle): Account {
   const { cause, reason, risk, fix, command } = obstacle;
-  if (obstacle.problem && !scene.hasLasted(obstacle.since))
+  if (obstacle.problem && !obstacle.isOverdue && !scene.hasLasted(obstacle.since))
     return { cause, reason, risk, fix: tooEarly(scene, obstacle) };
   return { cause, reason, risk, fix, ...(command !== undefined && { command }) };
 }

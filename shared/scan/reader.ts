@@ -27,7 +27,7 @@ export interface ScanTerms {
   readonly stuckFor: number;
   /** Kinds that are not to be read. */
   readonly skip: readonly GroupKind[];
-  /** Finalizers whose controllers are known to be absent, so that what they hold has no need to last. */
+  /** Each as `namespace finalizer`. While that Namespace is terminating, what the finalizer holds in it needn't last. */
   readonly abandoned?: ReadonlySet<string> | undefined;
   readonly onProgress?: ((progress: Readonly<ScanProgress>) => void) | undefined;
 }

@@ -41,7 +41,11 @@ export class Scene {
 
 /** The objects that name each UID as an owner. */
 export function dependentsByOwner({ inventory }: Scene): ReadonlyMap<string | undefined, readonly ListedObject[]> {
-  const pairs = inventory.dependents.flatMap((listed) => listed.references.map(({ uid }) => ({ uid, listed })));
+  return byOwner(inventory.dependents);
+}
+
+export function byOwner(dependents: readonly ListedObject[]): Map<string | undefined, ListedObject[]> {
+  const pairs = dependents.flatMap((listed) => listed.references.map(({ uid }) => ({ uid, listed })));
   return new Map(
     Array.from(
       groupBy(pairs, ({ uid }) => uid),

@@ -31,14 +31,14 @@ export async function danglingOwners(scene: Scene): Promise<Obstacle[]> {
     ),
   );
 
-  return dependents
+  const found = dependents
     .filter(({ judgements, gone }) => gone.length === judgements.length)
-    .map((dependent) => {
+    .map(async (dependent): Promise<Obstacle> => {
       const { listed, gone, isLate } = dependent;
       const { object, createdAt, deletion } = listed;
       const owners = gone.map(({ owner }) => owner);
-      const { which, ...advice } = adviceFor(scene, dependent);
-      const cure = advice.cure && (presetCures.get(object.uid) ?? advice.cure);
+      const { which, ...advice } = await adviceFor(scene, dependent);
+      const cure = advice.cure && (presetCures.has(object.uid) ? presetCures.get(object.uid) : advice.cure);
       const kinds = aFew([...new Set(owners.map(({ kind }) => kind))].sort());
       const unserved = gone.find(({ isVersionServed }) => !isVersionServed);
       return {
@@ -58,10 +58,11 @@ export async function danglingOwners(scene: Scene): Promise<Obstacle[]> {
         waitsFor: deletion ? [] : refusing('DELETE', listed),
       };
     });
+  return Promise.all(found);
 }
 
 /** The first that applies. Only the plain case is left to a rule. */
-function adviceFor(scene: Scene, dependent: FlawedDependent): DanglingAdvice {
+async function adviceFor(scene: Scene, dependent: FlawedDependent): Promise<DanglingAdvice> {
   const { listed, gone } = dependent;
   if (listed.deletion) {
     return {
@@ -84,7 +85,7 @@ function adviceFor(scene: Scene, dependent: FlawedDependent): DanglingAdvice {
       fix: "Scan again, as an identity that may list the owner's kind in all namespaces.",
     };
   }
-  const loss = lossByDeleting(scene, listed);
+  const loss = await lossByDeleting(scene, listed);
   if (loss) {
     return {
       which: 'and more would go with them',

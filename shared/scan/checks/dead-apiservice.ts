@@ -33,7 +33,7 @@ async function examine(scene: Scene, { listed, item }: Whole): Promise<Obstacle[
   const { service } = backend;
   const operator = await operatorBehind(scene, backend, { labels: item.metadata.labels, groups: [] });
   const since = Date.parse(condition.lastTransitionTime ?? '') || writtenAt(item);
-  const loss = lossByDeleting(scene, listed);
+  const loss = await lossByDeleting(scene, listed);
   const isCurable = operator.state === 'gone' && !loss;
   const cure = deletingUnserved(
     listed,

@@ -50,11 +50,11 @@ async function deadAdmissions(scene: Scene, { listed, item }: Whole): Promise<Ob
   );
   if (dead.length === 0) return [];
 
-  // A configuration goes with its last webhook. One that is never called, and whose Service is gone, doesn't keep it.
+  // The whole configuration may go if each of its webhooks is either reported here or has lost its Service.
   const isAllDead =
     backends.every((backend) => backend !== undefined) &&
     webhooks.every((webhook, at) => backends[at]?.flaw === 'gone' || isCalled(scene, webhook)) &&
-    !lossByDeleting(scene, listed);
+    !(await lossByDeleting(scene, listed));
   const unchanged = `self.metadata.generation == ${item.metadata.generation ?? 0}`;
   const ofAll = isAllDead ? { count: dead.length, cure: deletingUnserved(listed, backends, unchanged) } : undefined;
   const groups = webhooks.flatMap(({ rules }) => rules.flatMap(({ apiGroups }) => apiGroups));

@@ -13,10 +13,11 @@ import type { RuleConfig } from '../../rules/registry.js';
 import { refusals } from '../causes/refusals.js';
 import { lossAmongDependents } from '../cures/stake.js';
 import type { Diagnosed, Obstacle } from '../obstacle.js';
-import { installationOf } from '../operators/installation.js';
+import { grants, grantsOf } from '../operators/grants.js';
+import { workloads } from '../operators/workloads.js';
 import type { Scene } from '../scene.js';
 
-/** Other checks find what these do, and know more about it. */
+/** The checks dead-apiservice and wrong-quota report what these presets would find. */
 const FOUND_OTHERWISE = ['dead-apiservices', 'resource-quota'];
 
 /** As much of a rule as says whether the inventory has anything for it. */
@@ -75,12 +76,12 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
   const { id, code, holder, entry, reason, holds = [], total } = finding;
   const listed = inventory.withUid(holder.uid);
   const deletes = type === 'claim';
-  const loss = listed && (deletes || type === 'finalizer') ? lossAmongDependents(scene, listed) : undefined;
+  const loss = listed && (deletes || type === 'finalizer') ? await lossAmongDependents(scene, listed) : undefined;
   const freed = describeFreed(holds);
   const found: Obstacle & Diagnosed = {
     object: holder,
     detail: id,
-    // Nothing records when an owner went. A holder that the inventory lacks is newer than it, and a rule's grace holds.
+    // Nothing records when an owner went, so the holder's age stands in. Within its rule's grace it is too young anyway.
     since:
       listed && code !== 'too-young'
         ? ((type === 'finalizer' ? listed.deletion?.at : undefined) ?? listed.createdAt)
@@ -102,7 +103,7 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
     waitsFor: deletes && listed ? (await scene.of(refusals))('DELETE', listed) : [],
   };
   if (loss) return { ...found, fix: loss.fix };
-  if (preset === undefined || rule.mode === 'dry-run') {
+  if (!isAsShipped(rule) || rule.mode === 'dry-run') {
     const command = commandFor(reader.api.plane, ['reclaim', 'sweep', '--rule', name], {
       namespace: reader.terms.namespace,
     });
@@ -111,6 +112,14 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
   if (total) return { ...found, ...(await correcting(scene, rule, holder)) };
   const action = deletes ? 'Delete' : `Release the stale ${type === 'finalizer' ? 'finalizer' : 'entries'} of`;
   return { ...found, cure: { name, action, rule: { preset }, finding: id } };
+}
+
+/** A cure runs the preset as it ships, so it is only for a rule that overrides none of it. */
+function isAsShipped({ preset, fromPreset }: RuleConfig): boolean {
+  return (
+    preset !== undefined &&
+    Object.keys(withPreset(preset, {})).every((key) => key === 'name' || fromPreset.includes(key))
+  );
 }
 
 /** A controller that keeps its totals in memory writes them back. Once it has done that, only its restart can help. */
@@ -137,12 +146,16 @@ async function correcting(
   };
 }
 
-/** The Deployment that the rule names, if it exists, or else the one that is granted the holder's kind. */
+/** The Deployment that the rule names, if it exists, or else the only one that is granted the holder's kind. */
 async function controllerOf(scene: Scene, rule: RuleConfig): Promise<ObjectRef | undefined> {
   const named = 'restart' in rule || 'controller' in rule ? (rule.restart ?? rule.controller) : undefined;
   const usual = named && { ...DEPLOYMENT, namespace: named.namespace, name: named.deployment };
   if (usual && typeof (await scene.reader.get(usual)) === 'object') return usual;
   const plural = scene.inventory.objectsOf(rule.holder)?.[0]?.resource.plural;
-  const { workload } = await scene.of(installationOf, { groups: [rule.holder.group], plural, names: [] });
-  return workload && sameKind(workload, DEPLOYMENT) ? workload : undefined;
+  const [granted, all] = await Promise.all([scene.of(grants), scene.of(workloads)]);
+  const accounts = grantsOf(granted?.get(rule.holder.group) ?? [], plural ?? '')
+    .flat()
+    .flatMap((grant) => grant.accounts);
+  const [only, ...others] = all?.filter(({ account }) => accounts.includes(account)) ?? [];
+  return only && others.length === 0 && sameKind(only.object, DEPLOYMENT) ? only.object : undefined;
 }

@@ -77,13 +77,14 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
     ...new Set(deletion.managers.filter(({ finalizers }) => finalizers.includes(finalizer)).map(({ name }) => name)),
   ];
   const hint = managers.length ? ` According to managedFields, ${aFew(managers)} added the finalizer.` : '';
-  const { abandoned, stuckFor } = scene.reader.terms;
-  const since = abandoned?.has(finalizer) ? deletion.at - stuckFor : deletion.at;
+  const home = scene.inventory.namespaces.get(object.namespace ?? '');
+  const isOverdue = home?.deletion && scene.reader.terms.abandoned?.has(`${home.object.name} ${finalizer}`);
   const { risk, fix, strippable } = riskOf(finalizer, object);
   const found = {
     object,
     detail: finalizer,
-    since,
+    since: deletion.at,
+    isOverdue,
     problem: { type: 'stuck-finalizer', finalizer, seconds: Math.floor(age / 1000), managers } as const,
     cause: `The finalizer ${finalizer} is not being removed${holdsData(object) ? ` from a ${object.kind}` : ''}`,
     reason: `${age < 0 ? 'Still within its grace period' : `Terminating for ${formatAge(age)}`}.${hint}`,
@@ -91,12 +92,12 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
     fix,
     waitsFor: [],
   };
-  if (!scene.hasLasted(since)) return found;
+  if (!isOverdue && !scene.hasLasted(deletion.at)) return found;
 
   const operator = await operatorOf(scene, listed, finalizer);
   // Kubernetes' own finalizers decide what becomes of the dependents, so they are no danger to them.
   const isKubernetes = knownFinalizer(finalizer, object)?.controlPlane !== undefined && !strippable;
-  const loss = isKubernetes ? undefined : lossAmongDependents(scene, listed, finalizer);
+  const loss = isKubernetes ? undefined : await lossAmongDependents(scene, listed, finalizer);
   const judged = {
     ...found,
     operator,

@@ -1,16 +1,19 @@
 import { Fault } from '../../cluster/fault.js';
 import { formatKind } from '../../cluster/names.js';
+import type { Resource } from '../../cluster/objects.js';
 import { API_SERVICE, CRD, crdNameOf } from '../kinds.js';
 import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import type { Scene } from '../scene.js';
 import { deadWebhooks } from './dead-webhook.js';
 
+const SECOND_LOOK_MS = 5000;
+
 /** Kinds that the server fails to list. Kubernetes' own controllers fail on them too. */
 export async function unlistableKinds(scene: Scene): Promise<Obstacle[]> {
   const { failures, extensions } = scene.inventory;
   const webhooks = failures.size > 0 ? await scene.of(deadWebhooks) : [];
-  return Array.from(failures).flatMap(([resource, error]): Obstacle[] => {
+  const found = Array.from(failures, async ([resource, error]): Promise<Obstacle[]> => {
     const { group, version, namespaced } = resource;
     const hides = formatKind(resource);
     const defined = [crdNameOf(resource), `${version}.${group}`]
@@ -20,9 +23,9 @@ export async function unlistableKinds(scene: Scene): Promise<Obstacle[]> {
       defined?.listed.object ??
       (group.includes('.') ? { ...CRD, name: crdNameOf(resource) } : { ...API_SERVICE, name: `${version}.${group}` });
     const waitsFor = webhooks.filter((webhook) => webhook.object === object);
-    // Silence may be the network's. A watch cache that never fills answers 429.
-    const isServersOwn = error instanceof Fault && error.transient && (waitsFor.length > 0 || (error.code ?? 0) >= 429);
-    if (!isServersOwn) return [];
+    if (!(error instanceof Fault && error.transient)) return [];
+    // With no known cause, silence may be the network's, a 429 is only load, and one burst of errors may pass.
+    if (waitsFor.length === 0 && !(isServerError(error) && (await failsAgain(scene, resource)))) return [];
 
     const starts = waitsFor.flatMap((webhook) => (webhook.problem ? webhook.since : []));
     const stopped = namespaced ? 'namespaces that hold such objects never finish deleting, and ' : '';
@@ -45,4 +48,16 @@ export async function unlistableKinds(scene: Scene): Promise<Obstacle[]> {
       },
     ];
   });
+  return (await Promise.all(found)).flat();
+}
+
+function isServerError(error: unknown): boolean {
+  return error instanceof Fault && (error.code ?? 0) >= 500;
+}
+
+async function failsAgain({ runtime, reader: { api, terms } }: Scene, resource: Resource): Promise<boolean> {
+  await runtime.clock.sleep(SECOND_LOOK_MS, api.options.signal);
+  return api
+    .collect(resource, { namespace: terms.namespace, metadataOnly: true }, () => undefined)
+    .then(() => false, isServerError);
 }

@@ -3,7 +3,8 @@ import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { takesDataAlong } from '../../rules/dangers/kinds.js';
 import { VOLUME_CLAIM } from '../kinds.js';
 import type { ListedObject } from '../listed.js';
-import { dependentsByOwner, type Scene } from '../scene.js';
+import type { Scene } from '../scene.js';
+import { lineageEverywhere, lineageInScope } from './lineage.js';
 
 /** Why no cure may make an object go. */
 export interface Loss {
@@ -18,7 +19,7 @@ export interface Loss {
 const DISOWN = 'To keep what is at stake, remove its ownerReference, and scan again.';
 
 /** What deleting the object would destroy: itself, or something that it owns at any depth. */
-export function lossByDeleting(scene: Scene, listed: ListedObject): Loss | undefined {
+export async function lossByDeleting(scene: Scene, listed: ListedObject): Promise<Loss | undefined> {
   const harm = harmOfDeleting(listed);
   return harm
     ? { object: listed.object, risk: `Deleting it ${harm}.`, fix: DISOWN }
@@ -26,11 +27,17 @@ export function lossByDeleting(scene: Scene, listed: ListedObject): Loss | undef
 }
 
 /** What the garbage collector would destroy once the object is gone. `abandoned` is a finalizer that nobody acts on. */
-export function lossAmongDependents(scene: Scene, listed: ListedObject, abandoned?: string): Loss | undefined {
+export async function lossAmongDependents(
+  scene: Scene,
+  listed: ListedObject,
+  abandoned?: string,
+): Promise<Loss | undefined> {
   const { inventory } = scene;
+  const { namespace } = listed.object;
+  const { dependents, unread } = namespace === undefined ? await scene.of(lineageEverywhere) : scene.of(lineageInScope);
   const going = new Set([listed]);
   for (const owner of going) {
-    for (const dependent of scene.of(dependentsByOwner).get(owner.object.uid) ?? []) {
+    for (const dependent of dependents.get(owner.object.uid) ?? []) {
       const { object } = dependent;
       const harm = harmOfDeleting(dependent, abandoned);
       if (harm)
@@ -38,13 +45,13 @@ export function lossAmongDependents(scene: Scene, listed: ListedObject, abandone
       going.add(dependent);
     }
   }
-  const isBlind = !inventory.objectsOf(VOLUME_CLAIM) && inventory.isServed(VOLUME_CLAIM);
-  return isBlind
-    ? {
-        risk: 'PersistentVolumeClaims could not be read, and one of them may go with it.',
-        fix: 'Scan again, as an identity that may list them.',
-      }
-    : undefined;
+  const lacksClaims = !inventory.objectsOf(VOLUME_CLAIM) && inventory.isServed(VOLUME_CLAIM);
+  const kind = lacksClaims ? VOLUME_CLAIM.kind : unread.get(namespace);
+  if (kind === undefined) return undefined;
+  return {
+    risk: `${kind} could not be read, so data may go with it unseen.`,
+    fix: `Scan again once ${kind} can be listed.`,
+  };
 }
 
 function harmOfDeleting({ object, finalizers, deletion }: ListedObject, abandoned?: string): string | undefined {

@@ -14,6 +14,8 @@ export function insteadOfCure(scene: Scene, operator: Operator): Pick<Account, '
     };
   if (state === 'down')
     return { fix: `Get ${name} running again.`, command: workload && scene.kubectl('describe', workload) };
+  if (operator.user !== undefined)
+    return { fix: `If user ${operator.user} is no controller, deal with this by hand.`, command: undefined };
   if (operator !== UNSEEN) return undefined;
   return {
     fix: 'Scan again as an identity that may list workloads, pods and RBAC in all namespaces.',

@@ -44,7 +44,13 @@ export async function operatorBehind(
   );
   const found = runBy(alike, `seems to belong to ${formatRef(service)}`);
   const installation = found ?? (await scene.of(installationOf, { groups, names: [] }));
-  if (installation === UNSEEN || installation.state === 'running' || installation.state === 'down') return installation;
+  if (
+    installation === UNSEEN ||
+    installation.user !== undefined ||
+    installation.state === 'running' ||
+    installation.state === 'down'
+  )
+    return installation;
   if (!endpoints) return { state: 'unknown', evidence: `The endpoints of ${formatRef(service)} are not known.` };
   const left = [...(backend.flaw === 'gone' ? [] : [service]), ...(installation.left ?? [])];
   return {

@@ -8,8 +8,10 @@ import type { Scene } from '../scene.js';
 export interface WriteGrant {
   readonly group: string;
   readonly resources: readonly string[];
-  /** As `namespace/name`. */
+  /** As `namespace/name`, with `*` for all of a group. */
   readonly accounts: readonly string[];
+  /** Those who are neither ServiceAccounts nor Kubernetes' own. A controller outside the cluster is one. */
+  readonly users: readonly string[];
   readonly role: ObjectRef;
   readonly binding: ObjectRef;
 }
@@ -18,9 +20,15 @@ interface RoleShape {
   readonly rules?: { apiGroups?: string[]; resources?: string[]; verbs: string[] }[] | null;
 }
 
+interface BoundSubject {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
 interface BindingShape {
   readonly roleRef: { readonly kind: string; readonly name: string };
-  readonly subjects?: { kind: string; namespace?: string; name: string }[] | null;
+  readonly subjects?: BoundSubject[] | null;
 }
 
 const WRITING = ['*', 'update', 'patch'];
@@ -44,27 +52,38 @@ export async function grants({ reader }: Scene): Promise<ReadonlyMap<string, rea
     })),
     listBoth('RoleBinding', (item: KubeObject & BindingShape) => {
       const { metadata, roleRef, subjects } = item;
-      const accounts = (subjects ?? [])
-        .filter(({ kind }) => kind === 'ServiceAccount')
-        .map(({ namespace = metadata.namespace, name }) => qualifiedName({ namespace, name }));
+      const accounts = (subjects ?? []).flatMap((subject) => accountOf(subject, metadata.namespace));
       const roleName = qualifiedName({
         ...roleRef,
         namespace: roleRef.kind === 'Role' ? metadata.namespace : undefined,
       });
-      return { binding: refOf(item), roleName, accounts };
+      const users = (subjects ?? []).flatMap(({ kind, name }) =>
+        kind === 'User' && !name.startsWith('system:') ? name : [],
+      );
+      return { binding: refOf(item), roleName, accounts, users };
     }),
   ]);
   if (!roles || !bindings) return undefined;
 
   const byName = new Map(roles.map((each) => [qualifiedName(each.role), each]));
-  const all = bindings.flatMap(({ binding, roleName, accounts }) => {
-    const bound = accounts.length > 0 && !FOR_USERS.includes(roleName) ? byName.get(roleName) : undefined;
+  const all = bindings.flatMap(({ binding, roleName, accounts, users }) => {
+    const bound =
+      accounts.length + users.length > 0 && !FOR_USERS.includes(roleName) ? byName.get(roleName) : undefined;
     if (!bound) return [];
     return bound.rules.flatMap(({ apiGroups = [], resources = [] }) =>
-      apiGroups.map((group) => ({ group, resources, accounts, role: bound.role, binding })),
+      apiGroups.map((group) => ({ group, resources, accounts, users, role: bound.role, binding })),
     );
   });
   return groupBy(all, ({ group }) => group);
+}
+
+/** A ServiceAccount can also be bound by its user's name, or through one of its groups. */
+function accountOf({ kind, namespace, name }: BoundSubject, home: string | undefined): string[] {
+  if (kind === 'ServiceAccount') return [qualifiedName({ namespace: namespace ?? home, name })];
+  const [system, sort, within = '*', account = '*'] = name.split(':');
+  return system === 'system' && sort === (kind === 'User' ? 'serviceaccount' : 'serviceaccounts')
+    ? [`${within}/${account}`]
+    : [];
 }
 
 /**

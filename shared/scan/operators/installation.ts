@@ -1,4 +1,5 @@
 import { formatRef, type ObjectRef, qualifiedName } from '../../cluster/names.js';
+import { isGlob, matchesGlob } from '../../format/glob.js';
 import { valueAt } from '../../format/path.js';
 import { groupBy } from '../../group-by.js';
 import type { Operator } from '../../report/problem.js';
@@ -48,7 +49,11 @@ export async function installationOf(scene: Scene, traces: Traces): Promise<Oper
   const ranks = plural === undefined ? [own] : grantsOf(own, plural);
   const granted = `is granted ${plural ?? aFew(groups)} by name`;
   const workloadsOf = (some: readonly WriteGrant[]): Workload[] =>
-    accountsOf(some).flatMap((name) => all.byAccount.get(name) ?? []);
+    accountsOf(some).flatMap((name) =>
+      isGlob(name)
+        ? [...all.byAccount].flatMap(([account, some]) => (matchesGlob(name, account) ? some : []))
+        : (all.byAccount.get(name) ?? []),
+    );
   const unlimited = workloadsOf(byGroup.get('*')?.filter(applies) ?? []);
   const installed =
     ranks.map((rank) => runBy(workloadsOf(rank), granted)).find(Boolean) ??
@@ -64,11 +69,20 @@ export async function installationOf(scene: Scene, traces: Traces): Promise<Oper
   if (installed) return installed;
 
   const accounts = accountsOf(ranks.flat());
-  const pods = await Promise.all(accounts.map((account) => scene.of(podsOf, account)));
+  const pods = await Promise.all(
+    accounts.filter((account) => !isGlob(account)).map((account) => scene.of(podsOf, account)),
+  );
   if (!pods.every((some) => some !== undefined)) return UNSEEN;
   const bare = runBy(pods.flat(), granted);
   if (bare) return bare;
 
+  const [user] = ranks.flat().flatMap(({ users }) => users);
+  if (user !== undefined)
+    return {
+      state: 'unknown',
+      user,
+      evidence: `User ${user} ${granted}, and may be a controller that runs elsewhere.`,
+    };
   if (accounts.length > 0) {
     const evidence = `Nothing runs as ServiceAccount ${aFew(accounts)}, which ${granted}.`;
     return { state: 'gone', evidence, left: leftIn(scene, groups, ranks.flat()) };

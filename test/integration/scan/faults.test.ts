@@ -25,7 +25,7 @@ import { chainsOf, PATIENCE, reportOf, run, summaryOf } from './support.js';
 const HELD = { metadata: { finalizers: [CLEANUP] } };
 const RELICS = crd({ group: 'relics.example.com', kind: 'Relic' });
 const ONE_VERSION = merge(crd({ group: 'single.example.com', kind: 'Single' }), conversionBy('no-converter'));
-const OPERATORS = ['running', 'scaled', 'crashing', 'removed', 'reporting', 'leading'];
+const OPERATORS = ['running', 'scaled', 'crashing', 'removed', 'reporting', 'leading', 'named', 'outside'];
 const ownedBy = (owner: KubeObject) => ({
   metadata: { ownerReferences: [referenceTo(owner, { blockOwnerDeletion: true })] },
 });
@@ -100,6 +100,12 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
         grantOf(`${name}.test`, 'default', `${name}-operator`),
       ),
       deployment('default', 'scaled-operator', 0),
+      ...Object.entries({ named: 'system:serviceaccount:default:scaled-operator', outside: 'laptop' }).flatMap(
+        ([name, user]) => {
+          const [, role, binding] = grantOf(`${name}.test`, 'default', name);
+          return [role, { ...binding, subjects: [{ kind: 'User', name: user }] }];
+        },
+      ),
       deployment('default', 'crashing-operator'),
       {
         apiVersion: 'coordination.k8s.io/v1',
@@ -147,6 +153,12 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
       ),
       heldWidget('default', 'bucket', merge(cloud as any, ownedBy(await deleted(heldWidget('default', 'stack'))))),
     ]);
+    await cluster.create(
+      namespaceObject(
+        'child',
+        ownedBy(await deleted(namespaceObject('parent-tenant', { metadata: { finalizers: ['example.com/tenant'] } }))),
+      ),
+    );
     await deleted(heldWidget('default', 'kept', { metadata: { annotations: { 'kube-reclaim/keep': 'true' } } }));
   }
 
@@ -275,6 +287,8 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     ['scaled', 'down', 'Deployment default/scaled-operator, which is granted things by name, is scaled to zero', false],
     ['balanced', 'running', 'Deployment default/running-operator', false],
     ['sibling', 'down', 'Deployment default/balancer', false],
+    ['named', 'down', 'Deployment default/scaled-operator', false],
+    ['outside', 'unknown', 'User laptop', false],
     ['crashing', 'down', 'has no ready pod', false],
     ['reporting', 'running', 'Ready=False (BucketNotEmpty)', false],
     ['leading', 'running', 'Lease default/1a2b3c4d.leading.test', false],
@@ -358,6 +372,43 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     },
   );
 
+  it.each<[string, object, object, string]>([
+    ['a kind between it and a volume claim is unread', { namespace: 'default', skip: ['configmaps'] }, {}, 'postgres'],
+    ['it owns a Namespace beyond the scanned one', { namespace: 'parent-tenant' }, {}, 'parent-tenant'],
+    [
+      'a rule on its kind is a dry run',
+      { namespace: 'default' },
+      { rules: [{ name: 'r', type: 'claim', holder: { group: 'removed.test', kind: 'Thing' }, mode: 'dry-run' }] },
+      'removed',
+    ],
+  ])('offers no cure if %s', async (_why, options, settings, name) => {
+    const { problems } = await scan(defineConfig({ clusters: [cluster.config()], ...settings }), {
+      stuckFor: 0,
+      ...options,
+    });
+    expect(problems.filter(({ type, object }) => type === 'stuck-finalizer' && object.name === name)).toMatchObject([
+      { curable: false },
+    ]);
+  });
+
+  it('offers no cure for a preset that the config overrides', () => {
+    expect([on('old-node'), on('former-admin')]).toMatchObject([[{ curable: false }], [{ curable: true }]]);
+  });
+
+  it('leaves an ignored problem out of what others block, and takes load for no unlistable kind', async () => {
+    proxy.reset();
+    proxy.intercept(
+      ({ path }) => path.endsWith('/rosters'),
+      (_request, { reply }) => reply(429, {}),
+    );
+    const ignore = [{ name: 'refused', reason: 'known' }];
+    const { problems } = await scan(defineConfig({ clusters: [proxy.config()], scan: { ignore } }), {
+      stuckFor: 0,
+      namespace: 'down',
+    });
+    expect(problems).toMatchObject([{ object: { name: 'restarting' }, blocks: [] }]);
+  });
+
   it('finds what is stranded in a namespace that it is asked about', async () => {
     const { problems } = await scan(config(), { stuckFor: 0, namespace: 'wiped' });
     expect(problems.map(summaryOf)).toEqual(expect.arrayContaining(['stranded-object Deployment/forgotten']));
@@ -377,6 +428,6 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     const summary = stdout.slice(0, stdout.indexOf('\n\n')).split('\n');
     expect(summary.length).toBeLessThan(24);
     expect(summary.slice(0, 2)).toEqual([expect.stringMatching(/^# +SEVERITY/), expect.stringMatching(/^1 +critical/)]);
-    expect(summary.at(-1)).toBe('Stuck Terminating: Namespace empty.');
+    expect(summary.at(-1)).toEqual(expect.stringMatching(/^Stuck Terminating: .*empty/));
   });
 });

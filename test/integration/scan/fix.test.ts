@@ -24,13 +24,13 @@ import { totals } from '../scenes.js';
 import { deployment, grantOf } from './operators.js';
 import { arm, armAndSweep, AT_ONCE, PATIENCE, run, suggest } from './support.js';
 
-/** Runs `reclaim` on a real pseudo-terminal, by util-linux's `script`. */
+/** Runs `reclaim` on a real pseudo-terminal, by util-linux's `script`. A yes is typed ahead, which must answer nothing. */
 function inTerminal({ kubeconfig }: Cluster, answers: string, ...args: string[]) {
   const line = shellLine([process.execPath, join(projectRoot, 'dist/reclaim.js'), ...args]);
-  return startChild('script', ['-qec', line, '/dev/null'], {
-    input: answers,
-    env: { KUBECONFIG: kubeconfig, NO_COLOR: '1' },
-  }).done;
+  const typist = `echo y; n=0; for a in $2; do n=$((n+1)); until [ "$(grep -c y/N screen)" -ge $n ]; do sleep 0.1; done; echo $a; done`;
+  const session = `touch screen; (${typist}) | script -qefc "$1" screen`;
+  return startChild('sh', ['-c', session, 'sh', line, answers], { env: { KUBECONFIG: kubeconfig, NO_COLOR: '1' } })
+    .done;
 }
 
 const lastLineOf = (text: string) =>
@@ -88,7 +88,7 @@ describeWith(['cluster'], 'cures', () => {
       const journal = join(tempDir(), 'journal.jsonl');
       const args = ['fix', 'widget/w', '-n', namespace, ...AT_ONCE, '--apply', '--journal', journal];
 
-      const declined = await inTerminal(cluster, 'y\nn\n', ...args);
+      const declined = await inTerminal(cluster, 'y n', ...args);
 
       expect([declined.code, lastLineOf(declined.stdout)]).toEqual([
         1,
@@ -96,7 +96,7 @@ describeWith(['cluster'], 'cures', () => {
       ]);
       expect((await cluster.get(hooks))!.webhooks).toMatchObject([{ name: elsewhere.name }]);
 
-      const accepted = await inTerminal(cluster, 'yes\n', ...args);
+      const accepted = await inTerminal(cluster, 'yes', ...args);
       expect([accepted.code, lastLineOf(accepted.stdout)]).toEqual([0, `Widget ${namespace}/w is free, and gone.`]);
       expect(await Promise.all([widget, bystander].map(cluster.exists))).toEqual([false, true]);
       expect(journalAt(journal).map(({ action }) => action)).toEqual(['removeEntries', 'removeFinalizer']);
