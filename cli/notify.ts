@@ -15,11 +15,7 @@ export function requireTargets({ notify }: Config): void {
 }
 
 /** Tells the config's targets what is news in a scan. Says whether each accepted its message. */
-export async function notifyOfScan(
-  runtime: Runtime,
-  parts: readonly Examination[],
-  flags: Flags & { readonly skip: readonly string[] },
-): Promise<boolean> {
+export async function notifyOfScan(runtime: Runtime, parts: readonly Examination[], flags: Flags): Promise<boolean> {
   let ok = true;
   const log: Log = (severity, message, { cluster }) => {
     ok &&= severity !== 'ERROR';
@@ -27,8 +23,8 @@ export async function notifyOfScan(
     else complain(severity === 'ERROR' ? 'error' : 'warning', `${String(cluster)}: ${message}`);
   };
   const notifier = notifierFor(runtime, { log, sweepLine: sweepLineFor(flags, runtime) });
-  const { namespace, skip } = flags;
-  await Promise.all(parts.map(({ report, plane }) => notifier.scanned(report, { plane, namespace, skip })));
+  const { namespace } = flags;
+  await Promise.all(parts.map(({ report, plane, kinds }) => notifier.scanned(report, { plane, namespace, kinds })));
   return ok;
 }
 

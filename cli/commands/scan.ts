@@ -64,7 +64,7 @@ export function scanCommand(): Command {
           printScanErrors(report, 'error', namespace);
         } else
           printScan(report, { ...terms, planes: parts.map(({ plane }) => plane), words: scanWords(flags), suggested });
-        const told = !flags.notify || (await notifyOfScan(runtime, parts, { ...flags, skip: terms.skip }));
+        const told = !flags.notify || (await notifyOfScan(runtime, parts, flags));
         process.exitCode = told ? scanExitCode(report, flags) : 1;
       },
     );

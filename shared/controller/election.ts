@@ -52,7 +52,7 @@ export class Election {
       listening[Symbol.dispose]();
       worked.abort();
       await renewing;
-      // One that was lost may still be ours, and is then taken up again in the next turn.
+      // Only a process that stops hands the Lease back. After a failed renewal, it tries for the Lease again.
       if (stop.aborted) await this.lease.release().catch((error: unknown) => this.#complain(error));
     }
   }

@@ -4,7 +4,8 @@ import type { ScanReport } from '../report/problem.js';
 import { makeReport, type Remark, remarkOn, type Report } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
 import { logScan } from '../report/sinks/scan-log.js';
-import { joinScans, type ScanOptions, scanPlane } from '../scan/scan.js';
+import { examine } from '../scan/examine.js';
+import { joinScans, type ScanOptions, termsOf } from '../scan/scan.js';
 import type { Invocation, Reply } from './invocation.js';
 import { pubsubQueue } from './queue.js';
 import { missedProjects, publishShards } from './sweep.js';
@@ -51,11 +52,12 @@ export async function scanLogged(
   options: Pick<ScanOptions, 'namespace' | 'signal'> = {},
 ): Promise<ScanReport> {
   const startedAt = runtime.clock.now();
-  const report = await scanPlane(runtime, plane, { signal, ...options, scheduled: true });
+  const terms = termsOf(runtime.config, { signal, ...options, scheduled: true });
+  const { report, kinds } = await examine(runtime, plane, terms);
   // A function that ran out of time has failed. A process that was told to stop has not.
   if (signal.aborted && deadline === undefined) return report;
   const seconds = (runtime.clock.now() - startedAt) / 1000;
-  const summary = { plane, seconds, namespace: options.namespace, skip: runtime.config.scan.skip };
+  const summary = { plane, seconds, namespace: options.namespace, kinds };
   logScan(log, report, summary);
   for (const message of await toSinks(sinks, (sink) => sink.scanned?.(report, summary)))
     log('WARNING', message, { event: 'warning', cluster: plane.name });

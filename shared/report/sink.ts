@@ -26,8 +26,14 @@ export interface ScanSummary {
   readonly plane: ControlPlane;
   readonly seconds: number;
   readonly namespace?: string | undefined;
-  /** The kinds that it was told to leave unread. */
-  readonly skip?: readonly string[] | undefined;
+  readonly kinds: KindsRead;
+}
+
+export interface KindsRead {
+  /** Each as `Kind.group`, and their `group/version`s, which is how a scan's errors name what is unread. */
+  readonly listed: readonly string[];
+  /** Served, but skipped, refused or failing. */
+  readonly unlisted: readonly string[];
 }
 
 /** What a run did to one record, in words for a tenant. */

@@ -1,11 +1,13 @@
 import { addAbortListener, setMaxListeners } from 'node:events';
 import { Api } from '../cluster/api.js';
-import { NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
+import { formatKind, NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
+import { apiVersionOf } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { ConfigError, messageOf } from '../errors.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
 import { remarkOn } from '../report/report.js';
+import type { KindsRead } from '../report/sink.js';
 import { findKind } from '../tools/find-kind.js';
 import { SCAN_CHECKS } from './checks/index.js';
 import { type Obstacle, reachedFrom } from './obstacle.js';
@@ -31,6 +33,7 @@ export interface Examination {
   readonly plane: ControlPlane;
   readonly report: ScanReport;
   readonly curable: readonly Curable[];
+  readonly kinds: KindsRead;
 }
 
 const NO_VERDICTS: Verdicts = { problems: [], younger: [], ignored: [], curable: [] };
@@ -55,7 +58,12 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
       ...(uncovered.length > 0 && { notCovered: uncovered.flatMap(({ unread }) => unread ?? []) }),
     };
     const scanned = { clusters: [plane.name], objects, kinds, planes: [scannedPlane] };
-    return { plane, curable, report: { version: 1, ok: errors.length === 0, scanned, ...verdicts, errors } };
+    return {
+      plane,
+      curable,
+      kinds: kindsReadIn(scene),
+      report: { version: 1, ok: errors.length === 0, scanned, ...verdicts, errors },
+    };
   };
 
   const read = async (heard: () => void): Promise<Examination> => {
@@ -65,7 +73,12 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
       heard();
       options.onProgress?.(progress);
     };
-    const reader = new ScanReader(api, { ...options, onProgress, skip: await kindsToSkip(api, options) });
+    const reader = new ScanReader(api, {
+      ...options,
+      onProgress,
+      onListing: heard,
+      skip: await kindsToSkip(api, options),
+    });
     const scene = new Scene(runtime, reader, await takeInventory(reader));
     requireNamespace(scene);
     const found = await Promise.all(SCAN_CHECKS.map(async (check) => scene.of(check)));
@@ -81,6 +94,15 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
   } finally {
     listening?.[Symbol.dispose]();
   }
+}
+
+function kindsReadIn(scene: Scene | undefined): KindsRead {
+  const served = scene?.inventory.served.resources ?? [];
+  const listed = served.filter((resource) => scene?.inventory.objectsOf(resource));
+  return {
+    listed: [...new Set(listed.flatMap((resource) => [formatKind(resource), apiVersionOf(resource)]))].sort(),
+    unlisted: served.filter((resource) => !scene?.inventory.objectsOf(resource)).map(formatKind),
+  };
 }
 
 async function kindsToSkip(api: Api, { skip, isAlone }: ExamineOptions): Promise<ScanTerms['skip']> {

@@ -29,6 +29,8 @@ export interface ScanTerms {
   readonly skip: readonly GroupKind[];
   /** Each as `namespace finalizer`. While that Namespace is terminating, what the finalizer holds in it needn't last. */
   readonly abandoned?: ReadonlySet<string> | undefined;
+  /** Is called for each object of a list as it arrives, which shows that a long list is getting on. */
+  readonly onListing?: (() => void) | undefined;
   readonly onProgress?: ((progress: Readonly<ScanProgress>) => void) | undefined;
 }
 

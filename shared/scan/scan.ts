@@ -1,5 +1,4 @@
 import { isDnsLabel } from '../cluster/names.js';
-import type { ControlPlane } from '../cluster/plane.js';
 import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
@@ -35,11 +34,6 @@ export async function scan(config: Config, options: ScanOptions = {}): Promise<S
   } finally {
     await runtime.close();
   }
-}
-
-/** Scans one control plane. Whatever fails is in the report. */
-export async function scanPlane(runtime: Runtime, plane: ControlPlane, options: ScanOptions): Promise<ScanReport> {
-  return (await examine(runtime, plane, termsOf(runtime.config, options))).report;
 }
 
 /** The report on all the selected control planes, and each one's own part. */

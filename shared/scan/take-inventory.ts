@@ -32,6 +32,7 @@ export async function takeInventory(reader: ScanReader): Promise<Inventory> {
     try {
       const all = await listKind(stoppable, resource, terms.namespace, isWhole, (item) => {
         heard();
+        reader.terms.onListing?.();
         const listed = listedOf(resource, item, needsLabels(inventory, resource, item));
         if (isWhole) extensions.set(item.metadata.uid, { listed, item });
         if (sameKind(resource, CRD) && mayHaveField(item, CONVERSION_WEBHOOK)) mayConvert.add(item.metadata.name);

@@ -16,7 +16,7 @@ const concern = (id: string, overrides?: object) => ({
   ...overrides,
 });
 const situation = (concerns: any[], overrides?: object) => ({
-  ...{ concerns, isUnsettled: () => false, ignored: new Set<string>(), unread: [] },
+  ...{ concerns, isUnsettled: () => false, ignored: new Set<string>(), read: ['Pod'], isUnread: () => false },
   ...overrides,
 });
 
@@ -47,7 +47,8 @@ describe('what is news', () => {
     concern('a', { severity: 'critical' }),
     concern('a', { severity: 'info' }),
   ];
-  const unreadPods = { unread: ['Pod'] };
+  const unreadPods = { read: [], isUnread: (name: string) => name === 'Pod' };
+  const newKind = { isUnread: (name: string) => name === 'Gadget' };
 
   it.each([
     ['is told once, and once more when it is resolved', [[[a]], [[a]], [[]], [[]]], '+a,,-a,'],
@@ -56,6 +57,7 @@ describe('what is news', () => {
     ['is told when it gets graver, and not when it flaps', [[[a]], [[critical]], [[info]], [[critical]]], '+a,+a,,'],
     ['is not resolved while a further kind is unread', [[[a]], [[], unreadPods], [[a]], [[]]], '+a,,,-a'],
     ['is resolved despite a kind that it was seen without', [[[a]], [[a], unreadPods], [[], unreadPods]], '+a,,-a'],
+    ['is resolved despite a kind that has arrived since, unread', [[[a]], [[], newKind]], '+a,-a'],
     ['is not resolved while it is unsettled', [[[a]], [[], { isUnsettled: () => true }], [[a]]], '+a,,'],
     ['is dropped in silence once ignored', [[[a]], [[], { ignored: new Set('a') }], [[]], [[a]]], '+a,,,+a'],
   ] as [string, [any[], object?][], string][])('a problem %s', (_name, scans, expected) => {

@@ -90,6 +90,16 @@ describeWith(['cluster', 'chromium'], 'a scan of several contexts', () => {
     expect(JSON.parse(refused.stdout).ignored).toMatchObject([{ reason: 'known' }]);
     for (const namespace of ['yard', 'kube-public', 'yard']) expect((await notify(namespace)).code).toBe(0);
     expect(target.messages.map(({ data }) => data.headline)).toEqual(['lab: 1 new problem']);
+
+    // Neither a kind that is left unread nor another name for the cluster resolves it.
+    const alias = writeTemp('alias.yaml', {
+      clusters: [cluster.config({ name: 'alias' })],
+      scan: { ignore },
+      notify: [target.config()],
+    });
+    await scan('--config', config, '--notify', '-n', 'yard', '--skip', 'widgets');
+    await scan('--config', alias, '--notify', '-n', 'yard');
+    expect(target.messages.map(({ data }) => data.headline)).toEqual(['lab: 1 new problem', 'alias: 1 new problem']);
   });
 
   describe('as a page', () => {

@@ -4,7 +4,7 @@ import { groupBy } from '../../../group-by.js';
 import { PRODUCT } from '../../../version.js';
 import { plural } from '../../../wording.js';
 import { isAtLeast, SEVERITIES } from '../../severity.js';
-import type { Advice, Concern, News, NewsSection } from './news.js';
+import type { NextStep, Concern, News, NewsSection } from './news.js';
 import type { Difference } from './told.js';
 import type { Topic } from './topics.js';
 
@@ -41,7 +41,7 @@ export function testNews(now: number): News {
 }
 
 /** The gravest cause comes first. Equals keep the report's order, in which a cause precedes those that it blocks. */
-function sectionOf(all: readonly Concern[], adviceOn?: (ids: readonly string[]) => Advice): NewsSection {
+function sectionOf(all: readonly Concern[], adviceOn?: (ids: readonly string[]) => NextStep): NewsSection {
   const causes = Array.from(
     groupBy(all, ({ cause }) => cause),
     ([cause, same]) => ({

@@ -11,13 +11,13 @@ export interface Concern {
   readonly subject: string;
 }
 
-export interface Advice {
+export interface NextStep {
   readonly fix: string;
   readonly command?: string | undefined;
 }
 
 /** The concerns of one cause. In a message, `concerns` has only the first few of `count`. */
-export interface NewsItem extends Partial<Advice> {
+export interface NewsItem extends Partial<NextStep> {
   readonly severity: ProblemSeverity;
   readonly cause: string;
   readonly count: number;

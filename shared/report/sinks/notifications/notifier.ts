@@ -1,12 +1,7 @@
 import type { Clock } from '../../../clock.js';
-import { Api } from '../../../cluster/api.js';
-import { hasCode } from '../../../cluster/fault.js';
-import { digest } from '../../../digest.js';
 import { messageOf } from '../../../errors.js';
 import { groupBy } from '../../../group-by.js';
 import type { Log } from '../../../log.js';
-import { StateStore } from '../../../state/store.js';
-import { PRODUCT } from '../../../version.js';
 import { hasVerdict, isErrorFree } from '../../coverage.js';
 import type { ScanReport } from '../../problem.js';
 import type { Report } from '../../report.js';
@@ -15,7 +10,8 @@ import { TargetChannel } from './channel.js';
 import { newsOf } from './compose.js';
 import type { NotifyTarget } from './schema.js';
 import type { SweepLine } from './sweep-line.js';
-import { compare, decodeTold, encodeTold } from './told.js';
+import { compare } from './told.js';
+import { toldName, ToldStore } from './told-store.js';
 import { findingsTopic, problemsTopic, type ScanExtent, type Topic } from './topics.js';
 
 export interface NotifierOptions {
@@ -40,10 +36,10 @@ export class Notifier implements Sink {
   readonly #channels: readonly TargetChannel[];
   /** By ConfigMap. Only the newest state of a topic waits, so a slow target piles nothing up. */
   readonly #lanes = new Map<string, { next: Topic | undefined; done: Promise<void> }>();
-  /** What was told and could not be stored, so that this process at least doesn't repeat it. */
-  readonly #unsaved = new Map<string, Buffer>();
+  readonly #store: ToldStore;
 
   constructor(private readonly options: NotifierOptions) {
+    this.#store = new ToldStore(options.namespace);
     this.#channels = options.targets.map((target) => new TargetChannel(target, options.clock));
   }
 
@@ -77,7 +73,7 @@ export class Notifier implements Sink {
   }
 
   #queue(channel: TargetChannel, topic: Topic): Promise<void> {
-    const key = keyOf(channel, topic);
+    const key = toldName(topic, channel.target.name);
     const waiting = this.#lanes.get(key);
     if (waiting) {
       waiting.next = topic;
@@ -96,56 +92,28 @@ export class Notifier implements Sink {
   }
 
   async #tell(channel: TargetChannel, topic: Topic): Promise<void> {
-    const { namespace, clock, log, signal, onAttempt } = this.options;
+    const { log, signal, onAttempt } = this.options;
     const { name: target, minSeverity } = channel.target;
-    const key = keyOf(channel, topic);
-    const name = `${PRODUCT}-told-${digest([target, topic.name])}`;
-    const fields = { event: 'notification', cluster: topic.plane.name, target };
-    // This is the one write that a dry run makes. A message that went out is noted even while the process stops.
-    const store = new StateStore(new Api(topic.plane, { writable: true }), namespace);
-
-    let next: Buffer;
+    const fields = { cluster: topic.plane.name, target };
     try {
-      if (signal?.aborted) return;
-      const before = this.#unsaved.get(key) ?? (await readOrEmpty(store, name));
-      const told = decodeTold(before);
+      signal?.throwIfAborted();
+      const told = await this.#store.read(topic, target);
       const difference = compare(told, topic, minSeverity);
-      next = encodeTold(difference.next);
       if (difference.next.messages > told.messages) {
-        const news = newsOf(topic, difference, clock.now());
+        const news = newsOf(topic, difference, this.options.clock.now());
         await channel.send(news, signal);
         onAttempt?.(target, true);
         const counts = { new: news.new.count, resolved: news.resolved.count };
-        log('INFO', `told ${target}: ${news.headline}`, { ...fields, ok: true, ...counts });
-      } else if (!this.#unsaved.has(key) && next.equals(encodeTold(told))) return;
+        log('INFO', `told ${target}: ${news.headline}`, { event: 'notification', ...fields, ok: true, ...counts });
+      }
+      await this.#store.save(topic, target, told, difference.next).catch((error: unknown) => {
+        const message = `cannot store what ${target} was told, so a restart repeats it: ${messageOf(error)}`;
+        log('WARNING', message, { event: 'warning', ...fields });
+      });
     } catch (error) {
       if (signal?.aborted) return;
       onAttempt?.(target, false);
-      log('ERROR', `cannot notify ${target}: ${messageOf(error)}`, { ...fields, ok: false });
-      return;
+      log('ERROR', `cannot notify ${target}: ${messageOf(error)}`, { event: 'notification', ...fields, ok: false });
     }
-
-    try {
-      await store.update(name, () => next);
-      this.#unsaved.delete(key);
-    } catch (error) {
-      this.#unsaved.set(key, next);
-      const message = `cannot store what ${target} was told, so a restart repeats it: ${messageOf(error)}`;
-      log('WARNING', message, { ...fields, event: 'warning' });
-    }
-  }
-}
-
-function keyOf({ target }: TargetChannel, { plane, name }: Topic): string {
-  return JSON.stringify([plane.name, target.name, name]);
-}
-
-/** An identity that may not keep state still tells people. */
-async function readOrEmpty(store: StateStore, name: string): Promise<Buffer> {
-  try {
-    return (await store.read(name)).bytes;
-  } catch (error) {
-    if (hasCode(error, 403)) return Buffer.alloc(0);
-    throw new Error(`what it was told cannot be read: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -10,13 +10,15 @@ export interface Situation {
   readonly isUnsettled: (id: string) => boolean;
   /** Ids that nobody wants to hear of again. */
   readonly ignored: ReadonlySet<string>;
-  /** Names what was not looked at, such as a kind. */
-  readonly unread: readonly string[];
+  /** Names what was looked at, such as each kind. */
+  readonly read: readonly string[];
+  /** Whether something of that name may exist, and was not looked at. */
+  readonly isUnread: (name: string) => boolean;
 }
 
 interface ToldConcern extends Concern {
-  /** What was unread when it was last seen, and so is not needed to see it. */
-  readonly unread: readonly string[];
+  /** What had been read when it was last seen. */
+  readonly read: readonly string[];
 }
 
 /** What one target knows of one topic. */
@@ -38,7 +40,7 @@ export interface Difference {
  * That needs no knowledge of which kinds a verdict rests on.
  */
 export function compare(told: Told, situation: Situation, least: ProblemSeverity): Difference {
-  const { isUnsettled, ignored, unread } = situation;
+  const { isUnsettled, ignored, read, isUnread } = situation;
   const earlier = new Map(told.concerns.map((concern) => [concern.id, concern]));
   const next = new Map<string, ToldConcern>();
   const [fresh, resolved]: [Concern[], Concern[]] = [[], []];
@@ -49,11 +51,11 @@ export function compare(told: Told, situation: Situation, least: ProblemSeverity
     const isNews = before ? !isAtLeast(before.severity, concern.severity) : isAtLeast(concern.severity, least);
     if (isNews) fresh.push(concern);
     const severity = isNews ? concern.severity : before?.severity;
-    if (severity) next.set(id, { id, severity, cause, subject, unread });
+    if (severity) next.set(id, { id, severity, cause, subject, read });
   }
   for (const concern of earlier.values()) {
     if (next.has(concern.id) || ignored.has(concern.id)) continue;
-    if (isUnsettled(concern.id) || unread.some((name) => !concern.unread.includes(name))) next.set(concern.id, concern);
+    if (isUnsettled(concern.id) || concern.read.some(isUnread)) next.set(concern.id, concern);
     else resolved.push(concern);
   }
   const messages = told.messages + Number(fresh.length + resolved.length > 0);
@@ -65,8 +67,8 @@ export function compare(told: Told, situation: Situation, least: ProblemSeverity
 const stored = z.object({
   version: z.literal(1),
   messages: z.int(),
-  /** The distinct lists of what was unread. */
-  unread: z.array(z.array(z.string())),
+  /** The distinct lists of what had been read. */
+  read: z.array(z.array(z.string())),
   concerns: z.array(z.tuple([z.string(), z.enum(SEVERITIES), z.string(), z.string(), z.int()])),
 });
 
@@ -75,17 +77,17 @@ const MOST_NAMED = 5000;
 const MOST_BYTES = 64 * 2 ** 20;
 
 export function encodeTold({ messages, concerns }: Told): Buffer {
-  const lists = [...new Set(concerns.map(({ unread }) => unread))];
+  const lists = [...new Set(concerns.map(({ read }) => read))];
   const value: z.input<typeof stored> = {
     version: 1,
     messages,
-    unread: lists.map((list) => [...list]),
-    concerns: concerns.map(({ id, severity, cause, subject, unread }, index) => [
+    read: lists.map((list) => [...list]),
+    concerns: concerns.map(({ id, severity, cause, subject, read }, index) => [
       id,
       severity,
       cause,
       index < MOST_NAMED ? subject : '',
-      lists.indexOf(unread),
+      lists.indexOf(read),
     ]),
   };
   return gzipSync(JSON.stringify(value));
@@ -94,7 +96,7 @@ export function encodeTold({ messages, concerns }: Told): Buffer {
 /** Bytes that are missing or damaged mean that nothing was told. At worst, that repeats a message. */
 export function decodeTold(bytes: Buffer): Told {
   try {
-    const { messages, unread, concerns } = stored.parse(
+    const { messages, read, concerns } = stored.parse(
       JSON.parse(gunzipSync(bytes, { maxOutputLength: MOST_BYTES }).toString()),
     );
     return {
@@ -104,7 +106,7 @@ export function decodeTold(bytes: Buffer): Told {
         severity,
         cause,
         subject,
-        unread: unread[list] ?? [],
+        read: read[list] ?? [],
       })),
     };
   } catch {

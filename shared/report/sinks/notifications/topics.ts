@@ -2,13 +2,12 @@ import { commandFor } from '../../../cluster/commands.js';
 import { formatRef } from '../../../cluster/names.js';
 import type { ControlPlane } from '../../../cluster/plane.js';
 import { type Code, CODES } from '../../codes.js';
-import { notCoveredIn } from '../../coverage.js';
 import { cureCommand } from '../../cure-command.js';
 import type { Outcome } from '../../outcome.js';
 import type { ScanReport } from '../../problem.js';
 import type { Finding } from '../../report.js';
 import type { ScanSummary } from '../../sink.js';
-import type { Advice, Concern } from './news.js';
+import type { NextStep, Concern } from './news.js';
 import type { SweepLine } from './sweep-line.js';
 import type { Situation } from './told.js';
 
@@ -21,25 +20,29 @@ export interface Topic extends Situation {
   /** The command that lists all concerns. */
   readonly details: string;
   /** What to do about these concerns, which have one cause. */
-  adviceOn(ids: readonly string[]): Advice;
+  adviceOn(ids: readonly string[]): NextStep;
 }
 
 export type ScanExtent = Omit<ScanSummary, 'seconds'>;
 
 /** More would not fit in a chat's code block. */
 const MOST_APPROVED = 100;
+/** Begins the name of the namespace that a scan read, among the names of the kinds. */
+const IN = 'in ';
 const UNSETTLED: readonly Outcome[] = ['unknown', 'waiting', 'planned'];
 const APPROVABLE: readonly (Code | undefined)[] = ['never-seen', 'memory-refused', 'unproven', 'brake'];
 
 /** `rules` are those of the config, whose stale records a sweep where the sender runs can release. */
 export function problemsTopic(
   report: ScanReport,
-  { plane, namespace, skip = [] }: ScanExtent,
+  { plane, namespace, kinds }: ScanExtent,
   { rules, sweepLine }: { readonly rules: readonly string[]; readonly sweepLine: SweepLine },
 ): Topic {
   const problems = new Map(report.problems.map((problem) => [problem.id, problem]));
   const younger = new Set(report.younger.map(({ id }) => id));
   const isPartial = report.errors.some(({ unread }) => unread === undefined);
+  const unread = new Set([...kinds.unlisted, ...report.errors.flatMap((error) => error.unread ?? [])]);
+  const place = IN + (namespace ?? '*');
   return {
     plane,
     name: 'scan',
@@ -53,12 +56,8 @@ export function problemsTopic(
     })),
     isUnsettled: (id) => isPartial || younger.has(id),
     ignored: new Set(report.ignored.map(({ id }) => id)),
-    unread: [
-      ...report.errors.flatMap(({ unread }) => unread ?? []),
-      ...notCoveredIn(report),
-      ...skip,
-      ...(namespace === undefined ? [] : [`all but the namespace ${namespace}`]),
-    ],
+    read: [...kinds.listed.filter((name) => !unread.has(name)), place],
+    isUnread: (name) => unread.has(name) || (namespace !== undefined && name.startsWith(IN) && name !== place),
     adviceOn: (ids) => {
       const same = ids.flatMap((id) => problems.get(id) ?? []);
       const [first] = same;
@@ -88,7 +87,8 @@ export function findingsTopic(
       return finding ? UNSETTLED.includes(finding.outcome) : !isWhole;
     },
     ignored: new Set(findings.flatMap(({ id, code }) => (code === 'marked-keep' && id) || [])),
-    unread: [],
+    read: [],
+    isUnread: () => false,
     adviceOn: (ids) => {
       const { code, reason = '' } = byId.get(ids[0] ?? '') ?? {};
       return APPROVABLE.includes(code) ? approvalOf(ids, (only) => sweepLine(plane, rule, only)) : { fix: reason };
@@ -96,7 +96,7 @@ export function findingsTopic(
   };
 }
 
-function approvalOf(ids: readonly string[], lineFor: (only: readonly string[]) => string): Advice {
+function approvalOf(ids: readonly string[], lineFor: (only: readonly string[]) => string): NextStep {
   const them = ids.length > 1 ? 'them' : 'it';
   const which = ids.length > MOST_APPROVED ? `the first ${MOST_APPROVED}` : them;
   return {
