@@ -2,7 +2,8 @@ import { addAbortListener } from 'node:events';
 import type { ControlPlane } from '../cluster/plane.js';
 import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
-import { planesToScan, scanLogged } from '../queue/scan.js';
+import { scanLogged } from '../queue/scan.js';
+import { selectPlanes } from '../reconcile/work.js';
 import type { Scope } from '../reconcile/scope.js';
 import type { Heartbeats } from './heartbeats.js';
 
@@ -39,7 +40,11 @@ export class ScanSchedule {
     while (!signal.aborted) {
       const startedAt = clock.now();
       this.heartbeats.beat(loop, intervalMs + LONGEST_SCAN_MS);
-      const { planes, errors } = await planesToScan(this.invocation, this.scope.cluster, server);
+      const { planes, errors } = await selectPlanes(
+        this.invocation.runtime,
+        { cluster: this.scope.cluster, server },
+        this.invocation.signal,
+      );
       if (this.invocation.signal.aborted) break;
       for (const { message, cluster } of errors) log('ERROR', message, { event: 'error', cluster });
       for (const plane of planes.filter(({ name }) => !this.#running.has(name))) {

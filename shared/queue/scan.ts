@@ -1,7 +1,8 @@
 import type { ControlPlane } from '../cluster/plane.js';
+import { selectPlanes } from '../reconcile/work.js';
 import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
-import { makeReport, type Remark, remarkOn, type Report } from '../report/report.js';
+import { makeReport, type Report } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
 import { logScan } from '../report/sinks/scan-log.js';
 import { examine } from '../scan/examine.js';
@@ -14,7 +15,7 @@ import { missedProjects, publishShards } from './sweep.js';
 export async function scanOnSchedule(invocation: Invocation, cluster?: string): Promise<Reply<Report | ScanReport>> {
   const queue = pubsubQueue(invocation.runtime);
   if (!queue) return scanInline(invocation, cluster);
-  const { planes, errors } = await planesToScan(invocation, cluster);
+  const { planes, errors } = await selectPlanes(invocation.runtime, { cluster }, invocation.signal);
   const shards = planes.map(({ name }) => ({ version: 1, type: 'scan', cluster: name }) as const);
   return publishShards(invocation, queue, shards, { dryRun: true, errors });
 }
@@ -27,22 +28,13 @@ export async function handleScan(invocation: Invocation, cluster: string): Promi
 }
 
 async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
-  const { planes, errors } = await planesToScan(invocation, cluster);
+  const { planes, errors } = await selectPlanes(invocation.runtime, { cluster }, invocation.signal);
   for (const { message, cluster } of errors) invocation.log('ERROR', message, { event: 'error', cluster });
   const scans = planes.map((plane) => scanLogged(invocation, plane));
   return {
     status: missedProjects(errors, invocation.signal) ? 503 : 200,
     report: joinScans(await Promise.all(scans), errors),
   };
-}
-
-export async function planesToScan(
-  { runtime, signal }: Invocation,
-  cluster: string | undefined,
-  server?: string,
-): Promise<{ planes: ControlPlane[]; errors: Remark[] }> {
-  const { planes, failures } = await runtime.fleet.select(cluster, signal, server);
-  return { planes, errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')) };
 }
 
 /** Scans one control plane on a schedule, logs what it finds, and hands that to the sinks. */

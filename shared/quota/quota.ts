@@ -7,6 +7,7 @@ import { isDnsLabel, NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
+import { selectPlanes } from '../reconcile/work.js';
 import { type Remark, remarkOn } from '../report/report.js';
 import type { Gap } from '../rules/recount/recount.js';
 import { adviceOn, bestFirst, type RankedAdvice } from './advice.js';
@@ -50,12 +51,12 @@ export async function quota(config: Config, options: QuotaOptions = {}): Promise
   }
 }
 
-export async function reportQuotas({ fleet }: Runtime, options: QuotaOptions): Promise<QuotaReport> {
+export async function reportQuotas(runtime: Runtime, options: QuotaOptions): Promise<QuotaReport> {
   const { cluster, namespace, signal = new AbortController().signal } = options;
   if (namespace !== undefined && !isDnsLabel(namespace))
     throw new ConfigError(`"${namespace}" is not a valid namespace`);
   setMaxListeners(0, signal);
-  const { planes, failures } = await fleet.select(cluster, signal);
+  const { planes, errors: unfound } = await selectPlanes(runtime, { cluster }, signal);
   const parts = await pLimit(PLANES_AT_ONCE).map(planes, (plane) =>
     readPlane(new Api(plane, { writable: false, signal }), options).catch((error: unknown): PlaneQuotas => ({
       errors: [remarkOn({ cluster: plane.name }, error)],
@@ -63,8 +64,7 @@ export async function reportQuotas({ fleet }: Runtime, options: QuotaOptions): P
   );
 
   const errors = [
-    ...failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')),
-    ...(planes.length + failures.length ? [] : [{ message: `no control plane matches ${cluster ?? ''}` }]),
+    ...unfound,
     // In a fleet, a namespace may be here and not there.
     ...(parts.length && parts.every((part) => part.lacksNamespace)
       ? [{ message: `there is no namespace ${namespace ?? ''}` }]

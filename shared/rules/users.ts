@@ -14,7 +14,7 @@ export const usedBy = z
   .optional()
   .describe('Objects that name the record. It is live while any of them does.');
 
-type Config = CommonConfig & { readonly usedBy?: readonly Join[] | undefined };
+type UsedByConfig = CommonConfig & { readonly usedBy?: readonly Join[] | undefined };
 
 type StandingsOf = (record: HeldRecord) => Standing[];
 
@@ -23,7 +23,7 @@ type StandingsOf = (record: HeldRecord) => Standing[];
  * keeps alive, so a healthy cluster's pods aren't listed for every event.
  */
 export async function readOwnersAndUsers(
-  config: Config,
+  config: UsedByConfig,
   records: readonly HeldRecord[],
   context: AssessContext,
   { untilLive = false } = {},
@@ -74,7 +74,7 @@ async function readUsers(
   };
 }
 
-export function userInterests(config: Config): Interest[] {
+export function userInterests(config: UsedByConfig): Interest[] {
   return readable(config).map(({ group, kind, allNamespaces }) => ({
     kind: { group, kind },
     on: ['deleted'],
@@ -83,10 +83,10 @@ export function userInterests(config: Config): Interest[] {
   }));
 }
 
-export function userNeeds(config: Config): Need[] {
+export function userNeeds(config: UsedByConfig): Need[] {
   return readable(config).map(({ group, kind }) => ({ kind: { group, kind }, verbs: ['list'] }));
 }
 
-function readable(config: Config): Join[] {
+function readable(config: UsedByConfig): Join[] {
   return config.usedBy?.filter((join) => isOwnerKind(config, join)) ?? [];
 }

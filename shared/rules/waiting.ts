@@ -13,18 +13,18 @@ const BRAKE_COUNT = { withMemory: 10, without: 100 };
 
 const OWNER_KEYS = ['owner', 'usedBy', 'ledgers'] as const;
 
-type Written = WrittenConfig & Partial<Record<(typeof OWNER_KEYS)[number] | 'releaseFirst', unknown>>;
+type WrittenRule = WrittenConfig & Partial<Record<(typeof OWNER_KEYS)[number] | 'releaseFirst', unknown>>;
 
 /**
  * The keys by which a rule names owners that may come back, or be yet to come. An ownerReference has a UID, which never
  * returns, and `releaseFirst` keeps the owner in sight.
  */
-export function ownerKeysOf(rule: Written): string[] {
+export function ownerKeysOf(rule: WrittenRule): string[] {
   return rule.releaseFirst ? [] : OWNER_KEYS.filter((key) => rule[key] !== undefined);
 }
 
 /** Fills in the defaults that depend on the rest of the rule. */
-export function withDefaults<T extends Written>(rule: T, fromPreset: readonly string[]): Settled<T> {
+export function withDefaults<T extends WrittenRule>(rule: T, fromPreset: readonly string[]): Settled<T> {
   const keys = ownerKeysOf(rule);
   const trusted = rule.trusted ?? keys.every((key) => fromPreset.includes(key));
   const confirmAfter = rule.confirmAfter ?? (keys.length ? DEFAULT_WAIT : 0);

@@ -7,6 +7,7 @@ import { update } from '../cluster/update.js';
 import { remarkOn, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
+import { selectPlanes } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { valueAt } from '../format/path.js';
 
@@ -30,15 +31,14 @@ export interface PauseState {
 
 /** Pauses a namespace in each control plane of the scope, or with no reason resumes it. No `mode` keeps it from that. */
 export async function setPause(
-  { config, fleet }: Runtime,
+  runtime: Runtime,
   { cluster, namespace = WHOLE_PLANE }: Scope,
   reason: string | undefined,
   signal: AbortSignal,
 ): Promise<PauseReport> {
   if (!isDnsLabel(namespace)) throw new ConfigError(`"${namespace}" is not a valid namespace`);
-  const { planes, failures } = await fleet.select(cluster, signal);
-  const errors = failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects'));
-  if (planes.length + errors.length === 0) errors.push({ message: `no control plane matches ${cluster ?? '*'}` });
+  const { config, fleet } = runtime;
+  const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
 
   const states = planes.map(async (plane): Promise<PauseState[]> => {
     let unchanged = true;

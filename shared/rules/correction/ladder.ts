@@ -16,18 +16,18 @@ import type { KubeObject } from '../../cluster/objects.js';
 /** A running HNC reverts a write within some 20 ms. */
 const SETTLE_MS = 600;
 
-type Written = Decision<TotalRecord>;
+type WrittenTotal = Decision<TotalRecord>;
 
 /** What became of the totals that were written. */
 interface Look<M> {
   /** They hold what was written, or what has become true since. */
-  readonly right: Written[];
+  readonly right: WrittenTotal[];
   /** The old figure came back while the members stood still. */
-  readonly reverted: Written[];
+  readonly reverted: WrittenTotal[];
   /** They are wrong in another way, as a total is while its controller catches up. */
-  readonly moving: Written[];
+  readonly moving: WrittenTotal[];
   /** They didn't hold, and their members couldn't be read. */
-  readonly unread: Written[];
+  readonly unread: WrittenTotal[];
   /** Those of the totals that were reverted. */
   readonly members: M[];
 }
@@ -43,19 +43,19 @@ const NUDGED = 'the write was reverted, but the controller agreed once its membe
 export async function followUp<M extends Members>(
   config: CorrectionConfig,
   source: Source<M>,
-  written: readonly Written[],
+  written: readonly WrittenTotal[],
   context: VerifyContext,
 ): Promise<Verified<TotalRecord>> {
   const decisions = written.filter(({ outcome }) => outcome === 'failed');
   const failures: Failure[] = [];
-  const end = (some: readonly Written[], code: Code, remark?: string, retryable?: boolean): void => {
+  const end = (some: readonly WrittenTotal[], code: Code, remark?: string, retryable?: boolean): void => {
     for (const decision of some) decisions.push(amend(decision, code, remark, retryable));
   };
-  const each = async (some: readonly Written[], step: typeof stamp): Promise<void> => {
+  const each = async (some: readonly WrittenTotal[], step: typeof stamp): Promise<void> => {
     failures.push(...(await Promise.all(some.map(({ record }) => step(record, context)))).flat());
   };
   /** If the look fails, these totals are unknown. */
-  const look = async (some: readonly Written[]): Promise<Look<M> | undefined> => {
+  const look = async (some: readonly WrittenTotal[]): Promise<Look<M> | undefined> => {
     try {
       const found = await lookAgain(config, source, some, context);
       for (const decision of found.unread) decisions.push(decision);
@@ -98,13 +98,13 @@ export async function followUp<M extends Members>(
 async function lookAgain<M extends Members>(
   config: CorrectionConfig,
   source: Source<M>,
-  written: readonly Written[],
+  written: readonly WrittenTotal[],
   { api, resource, clock, departing }: VerifyContext,
 ): Promise<Look<M>> {
   const look: Look<M> = { right: [], reverted: [], moving: [], unread: [], members: [] };
   if (written.length) await clock.sleep(SETTLE_MS);
   const holders = await Promise.all(written.map(({ record }) => api.get(resource, record.holder.metadata)));
-  const changed = new Map<KubeObject, Written>();
+  const changed = new Map<KubeObject, WrittenTotal>();
   for (const [index, decision] of written.entries()) {
     const holder = holders[index];
     if (holder && !holds(config, holder, decision.record.total?.actual ?? {})) changed.set(holder, decision);
