@@ -15,7 +15,7 @@ import {
   webhookConfiguration,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { armAndSweep, AT_ONCE, chainsOf, reportOf, run, suggest, summaryOf } from './support.js';
+import { armAndSweep, chainsOf, reportOf, run, suggest, summaryOf } from './support.js';
 
 const gone = (name = 'gone', overrides?: object) =>
   referenceTo(configMap('', name), { uid: randomUUID(), ...overrides });
@@ -27,6 +27,12 @@ const clusterRole = (name: string, ...ownerReferences: object[]): KubeObject => 
   kind: 'ClusterRole',
   metadata: { name, ownerReferences },
 });
+
+/** A scan in this process, whose pauses for the garbage collector take no time. */
+async function scanned(server: { config(): object }, options: object, sleep = async () => {}) {
+  const runtime = createRuntime(defineConfig({ clusters: [server.config()] }), { ...systemClock, sleep });
+  return (await scanFleet(runtime, { stuckFor: 0, ...options }).finally(runtime.close)).report;
+}
 
 // No garbage collector runs here, as it would delete most of these at once.
 describeWith(['cluster'], 'a scan of ownerReferences', () => {
@@ -89,10 +95,10 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
   };
 
   it.each([
-    [[], { ...IN_HOME, upward: 'namespaced-owner', stray: 'dangling-owner' }],
-    [['-n', 'home'], IN_HOME],
-  ])('reports each flaw that kubectl-check-ownerreferences knows, with the flags %j', async (flags, expected) => {
-    const { ok, problems } = await reportOf(cluster, 'scan', ...AT_ONCE, ...flags);
+    [{}, { ...IN_HOME, upward: 'namespaced-owner', stray: 'dangling-owner' }],
+    [{ namespace: 'home' }, IN_HOME],
+  ])('reports each flaw that kubectl-check-ownerreferences knows, with %j', async (options, expected) => {
+    const { ok, problems } = await scanned(cluster, options);
     expect(ok).toBe(true);
     expect(Object.fromEntries(problems.map((each) => [each.object.name, verdictOf(each)]))).toEqual(expected);
   });
@@ -111,7 +117,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       ({ path }) => path.includes('/secrets'),
       (_request, { reply }) => reply(404, 'page not found'),
     );
-    expect(await reportOf(proxy, 'scan', ...AT_ONCE, '-n', namespace)).toMatchObject({
+    expect(await scanned(proxy, { namespace })).toMatchObject({
       ok: false,
       problems: [],
       errors: [{ cluster: 'lab', unread: 'Secret' }],
@@ -127,7 +133,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       ({ path }) => path.endsWith('/widgets'),
       async (_request, { forward, reply }) => reply(200, { ...(await forward()).body, items: [] }),
     );
-    expect(await reportOf(proxy, 'scan', ...AT_ONCE, '-n', namespace)).toMatchObject({ ok: true, problems: [] });
+    expect(await scanned(proxy, { namespace })).toMatchObject({ ok: true, problems: [] });
     expect(early.hits).toBeGreaterThan(0);
   });
 
@@ -138,7 +144,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       ({ path }) => path.endsWith('/configmaps/gone'),
       () => cluster.delete(dependent),
     );
-    expect(await reportOf(proxy, 'scan', ...AT_ONCE, '-n', namespace)).toMatchObject({ ok: true, problems: [] });
+    expect(await scanned(proxy, { namespace })).toMatchObject({ ok: true, problems: [] });
     expect(collector.hits).toBe(1);
   });
 
@@ -152,9 +158,8 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     );
     // The collector takes one of them in each of the scan's pauses.
     const sleep = async () => void (await cluster.delete(backlog.pop()!));
-    const runtime = createRuntime(defineConfig({ clusters: [cluster.config()] }), { ...systemClock, sleep });
-    const { report } = await scanFleet(runtime, { namespace: 'default', stuckFor: 0 });
-    await Promise.all([runtime.close(), cluster.delete(waiting)]);
+    const report = await scanned(cluster, { namespace: 'default' }, sleep);
+    await cluster.delete(waiting);
     expect(report).toMatchObject({ ok: true, problems: [], younger: [{ type: 'dangling-owner' }] });
   });
 
@@ -166,7 +171,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
       configMap(namespace, 'guarded', { metadata: { labels: { guarded: 'yes' }, ownerReferences: [gone()] } }),
       configMap(namespace, 'plain', ownedBy(gone())),
     ]);
-    const { problems } = await reportOf(cluster, 'scan', ...AT_ONCE, '-n', namespace);
+    const { problems } = await scanned(cluster, { namespace });
     expect(problems.map((each) => [each.object.name, ...chainsOf(each)])).toEqual([
       ['guard'],
       ['guarded', 'ValidatingWebhookConfiguration/guard'],
@@ -179,7 +184,7 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
   it('leaves to a preset the records that it knows', async () => {
     const namespace = await cluster.namespace();
     const claim = await orphan(cluster, namespace, 'kiosk');
-    const { problems } = await reportOf(cluster, 'scan', ...AT_ONCE, '-n', namespace);
+    const { problems } = await scanned(cluster, { namespace });
     expect(problems.map(summaryOf)).toContain(`stale-record ResourceClaim/${claim.metadata.name}`);
 
     const suggested = await suggest(cluster, '-n', namespace);
