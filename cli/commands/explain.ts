@@ -102,10 +102,13 @@ async function recall(
   return { findings: last.findings(), warnings };
 }
 
-function nextFor({ cluster, rule, outcome }: Finding, { fleet, config }: Runtime): string {
+function nextFor({ cluster, rule, outcome, needsApproval }: Finding, { fleet, config }: Runtime): string {
   if (outcome !== 'planned') return '';
   const isDry =
     fleet.rootOf(cluster)?.dryRun === true ||
     config.rules.some(({ name, mode }) => name === rule && mode === 'dry-run');
-  return isDry ? 'Nothing is written, because of mode: dry-run.' : 'A sweep with --apply would act on it.';
+  if (isDry) return 'Nothing is written, because of mode: dry-run.';
+  return needsApproval
+    ? 'It goes only when a person approves it, with a plan (--plan).'
+    : 'A sweep with --apply would act on it.';
 }

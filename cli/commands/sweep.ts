@@ -23,7 +23,7 @@ export function sweepCommand(): Command {
     .option('--plan <file>', "only what is planned or held in this dry run's JSON report; - for standard input", once)
     .addOption(
       new Option('--only <ids>', 'only the findings with these ids, which this approves; with commas')
-        .argParser((ids, earlier: string[] = []) => [...earlier, ...ids.split(',').filter(Boolean)])
+        .argParser((ids, earlier?: string[]) => [...(earlier ?? []), ...ids.split(',').filter(Boolean)])
         .conflicts('plan'),
     )
     .option('--any-cluster', 'apply a plan or a suggested rule although it was made for another cluster')

@@ -20,7 +20,7 @@ export function mappingToProve(
 ): string | undefined {
   const [key = ''] = mapping?.split(/[.[]/) ?? [];
   // An ownerReference shows that the name is right, and not that `goneWhen` is.
-  return trusted || (referenced && !uid) || fromPreset?.includes(key) ? undefined : mapping;
+  return trusted || (referenced && !uid) || fromPreset.includes(key) ? undefined : mapping;
 }
 
 /** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. */

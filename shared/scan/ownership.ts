@@ -129,7 +129,8 @@ async function afterCollector(
   for (let look = 0; look < MOST_LOOKS; look++) {
     const watched = [...left.keys()];
     reader.count('watched', watched.length);
-    await runtime.clock.sleep(QUIET_MS, reader.api.options.signal);
+    // Whoever asks for a shorter `stuckFor` wants to hear of what has lasted only that long.
+    await runtime.clock.sleep(Math.min(QUIET_MS, reader.terms.stuckFor), reader.api.options.signal);
     reader.count('watched', -watched.length);
     const unchanged = await reader.again(watched, true, (item, earlier) => {
       const listed = listedOf(earlier.resource, item);

@@ -37,7 +37,7 @@ export async function setPause(
   signal: AbortSignal,
 ): Promise<PauseReport> {
   if (!isDnsLabel(namespace)) throw new ConfigError(`"${namespace}" is not a valid namespace`);
-  const { config, fleet } = runtime;
+  const { config } = runtime;
   const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
 
   const states = planes.map(async (plane): Promise<PauseState[]> => {

@@ -40,7 +40,10 @@ export const memory: Guard = {
       const { code, text, retryable } = verdicts.get(decision) ?? {};
       if (text === undefined) return decision;
       if (!code) return { ...pass(decision, memory.question, text), hasWaited: true };
-      if (!isUnattended) return { ...pass(decision, memory.question, text), needsApproval: true };
+      if (!isUnattended) {
+        const checks = [...decision.checks, { question: memory.question, answer: text, passed: false }];
+        return { ...decision, checks, needsApproval: true };
+      }
       // What waits will be due soon, so the brake weighs it now.
       if (code === 'absence-unconfirmed') task.found.due++;
       return spare(decision, memory.question, { code, text, retryable });

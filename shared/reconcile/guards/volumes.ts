@@ -13,16 +13,19 @@ export const volumes: Guard = {
     const byNamespace = groupBy(due, ({ record }) => record.holder.metadata.namespace);
     const judged = Array.from(byNamespace, async ([namespace, decisions]) => {
       const found = await readVolumeOwners(api, { namespaced: namespace !== undefined, namespace });
-      return decisions.map((decision) => judge(decision, found));
+      return decisions.map((decision) => judge(decision, found, rule.config.pinned !== undefined));
     });
     return (await Promise.all(judged)).flat();
   },
 };
 
-function judge(decision: Decision, { volumes: owned, doubt }: VolumeOwners): Decision {
+function judge(decision: Decision, { volumes: owned, doubt }: VolumeOwners, isPinned: boolean): Decision {
   const volume = owned.get(decision.record.holder.metadata.uid);
   if (volume) {
-    const text = `${formatRef(volume)} would be deleted with the holder; if that is wanted, say dangerous: true in the rule`;
+    const way = isPinned
+      ? 'the scan did not show that, so scan again'
+      : 'if that is wanted, say dangerous: true in the rule';
+    const text = `${formatRef(volume)} would be deleted with the holder; ${way}`;
     return spare(decision, volumes.question, { code: 'takes-data', text });
   }
   if (!doubt) return decision;

@@ -28,7 +28,9 @@ export function stuckFor(needed: number): Check {
   return {
     question: 'Has its controller had time enough?',
     ask: ({ record, now }) =>
-      lasted(needed, record.holder.metadata.deletionTimestamp, now, (age) => `it has been terminating for ${age}`),
+      needed === 0
+        ? { text: 'it is terminating, and the rule gives its controller no more time' }
+        : lasted(needed, record.holder.metadata.deletionTimestamp, now, (age) => `it has been terminating for ${age}`),
   };
 }
 
