@@ -9,7 +9,12 @@ const MINUTE = 60_000;
 const ruleOf = (rule: object, top?: object): any => defineConfig({ ...top, rules: [rule] }).rules[0];
 const owner = { kind: 'Pod', name: { cel: 'self.spec.pod' } };
 const usedBy = [{ kind: 'Pod', refs: '[object.metadata.name]' }];
-const total = { ...claim, type: 'total', total: { path: 'status.used' }, members: { ...usedBy[0], amounts: '{"a": 1}' } };
+const total = {
+  ...claim,
+  type: 'total',
+  total: { path: 'status.used' },
+  members: { ...usedBy[0], amounts: '{"a": 1}' },
+};
 
 describe('what a rule waits for, and whether it uses the memory', () => {
   it.each<[string, object, number, boolean, boolean]>([

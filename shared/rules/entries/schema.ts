@@ -56,7 +56,8 @@ function* dangersOf(holder: GroupKind, { path, whenEmpty }: LedgerConfig): Gener
   if (list) yield [['path'], needsDangerous(`shift all later items, whose positions stand for ${list.indexedBy}`)];
   for (const [index, name] of whenEmpty?.finalizers?.entries() ?? []) {
     const guard = guardingFinalizer(name);
-    if (guard?.stake === 'data') yield [['whenEmpty', 'finalizers', index], needsDangerous(`stop guarding ${guard.guards}`)];
+    if (guard?.stake === 'data')
+      yield [['whenEmpty', 'finalizers', index], needsDangerous(`stop guarding ${guard.guards}`)];
   }
 }
 
