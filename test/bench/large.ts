@@ -18,6 +18,7 @@ import {
   startTransport,
   withCluster,
 } from './measure.js';
+import { countIn, followShards } from './shards.js';
 
 const RULE = 'resource-bundle-state';
 const MOST_MEGABYTES = 512;
@@ -40,11 +41,10 @@ export const largeHolders: Case = ({ full }) =>
   withCluster(async (cluster, own) => {
     const transport = await own(startTransport());
     const { config, env } = transport.options(cluster.config(), [{ preset: RULE, brake: { percent: 100 } }]);
-    const shard = async (served: Served, fields: object) => {
-      const message = { version: 1, type: 'shard', sweepId: 'bench', cluster: 'lab', rule: RULE, ...fields };
-      const { body } = await served.post(pushEnvelope(message));
-      expectEqual(`ok (${JSON.stringify([body.errors, body.counts])})`, body.ok, true);
-      return body.counts;
+    const sweep = async (served: Served, outcome: string, fields: object) => {
+      const reports = await followShards(transport, served, { rule: RULE, ...fields });
+      for (const { ok, errors } of reports) expectEqual(`ok (${JSON.stringify(errors)})`, ok, true);
+      return countIn(reports, outcome);
     };
     async function measure(work: string, run: (served: Served) => Promise<string>): Promise<Row> {
       const served = await own(startFunction('reconcile', { config, env: { ...env, ...PROBE } }));
@@ -80,12 +80,12 @@ export const largeHolders: Case = ({ full }) =>
 
     const first = await seedLedgers(cluster, released, 1_000_000);
     await seedLedgers(cluster, more, 1_000_000);
-    const checking = await measure(`A shard checks ${released + more} holders of 1 MB`, async (served) => {
-      expectEqual('checked', (await shard(served, { apply: false })).checked, released + more);
+    const checking = await measure(`A sweep checks ${released + more} holders of 1 MB`, async (served) => {
+      expectEqual('checked', await sweep(served, 'checked', { apply: false }), released + more);
       return 'all checked';
     });
     const releasing = await measure(`… and releases from ${released} of them, journal on Pub/Sub`, async (served) => {
-      expectEqual('released', (await shard(served, { namespace: first, apply: true })).released, released);
+      expectEqual('released', await sweep(served, 'released', { namespace: first, apply: true }), released);
       return 'all released';
     });
     return [events, checking, releasing];

@@ -89,7 +89,7 @@ export async function startTransport() {
         mode: 'enforce',
         clusters: [cluster],
         rules,
-        pubsub: { project: pubsub.project },
+        pubsub: { project: pubsub.project, shardsSubscription: 'shards' },
         journal: { topic: 'journal', receiptsTopic: 'receipts' },
       },
       env: pubsub.env,

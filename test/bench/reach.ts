@@ -1,18 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  claimFor,
-  eventually,
-  httpProxy,
-  pushEnvelope,
-  QUOTA_API,
-  startFunction,
-  startProxy,
-} from '../sandbox/index.js';
+import { claimFor, httpProxy, QUOTA_API, startFunction, startProxy } from '../sandbox/index.js';
 import { countClaims, seedHealthy, seedNamespaces, seedOrphans } from './claims.js';
 import { type Case, expectEqual, number, startTransport, withCluster } from './measure.js';
+import { countIn, followShards } from './shards.js';
 
-const SHARD = { version: 1, type: 'shard', cluster: 'lab', rule: 'milo-quota', apply: true };
+const SHARD = { rule: 'milo-quota', apply: true };
 
 /** Whether one sweep gets to the last claim. */
 export const reach: Case = ({ full }) =>
@@ -31,12 +24,8 @@ export const reach: Case = ({ full }) =>
       path.endsWith('/resourceclaims') && !('fieldSelector' in query);
     const slow = proxy.intercept(isPage, () => sleep(2000));
     const hurried = await serve({ count: 10, percent: 10 }, { RECLAIM_TIMEOUT_SECONDS: '6' });
-    const subscription = await transport.push('shards', hurried.url);
-    await transport.publish('shards', { ...SHARD, sweepId: 'slow' });
-    const runs = () => hurried.logs.filter(({ event }) => event === 'run');
-    await eventually(() => runs().some(({ complete }) => complete), { timeout: 120_000, interval: 200 });
+    const shards = await followShards(transport, hurried, SHARD);
     const left = (await countClaims(cluster)) - healthy;
-    await subscription.stop();
     slow.remove();
 
     const [refused, last] = [full ? 10_000 : 500, 200];
@@ -50,14 +39,14 @@ export const reach: Case = ({ full }) =>
       ({ method, path }) => method === 'DELETE' && !path.includes(namespace),
       (_request, { reply }) => reply(403, {}),
     );
-    const { body } = await (await serve({ percent: 100 })).post(pushEnvelope({ ...SHARD, sweepId: 'refused' }));
-    expectEqual('failed', body.counts.failed, refused + left);
+    const reports = await followShards(transport, await serve({ percent: 100 }), SHARD);
+    expectEqual('failed', countIn(reports, 'failed'), refused + left);
     const freed = last - (await cluster.list(QUOTA_API, 'ResourceClaim', namespace)).length;
 
     return [
       {
         work: `${number(healthy + orphans)} claims in pages of 2 s, with 4.8 s for a shard`,
-        measured: `${orphans - left} of ${orphans} orphans released, by ${runs().length} shards of one sweep`,
+        measured: `${orphans - left} of ${orphans} orphans released, by ${shards.length} shards of one sweep`,
         target: 'all',
         met: left === 0,
       },
