@@ -112,7 +112,7 @@ export async function* follow(
   }
 }
 
-async function currentVersion(api: Api, resource: Resource): Promise<string> {
+export async function currentVersion(api: Api, resource: Resource): Promise<string> {
   for await (const { resourceVersion } of api.pages(resource, { metadataOnly: true, pageSize: 1 })) {
     if (resourceVersion) return resourceVersion;
   }

@@ -4,7 +4,7 @@ import type { Clock } from '../../clock.js';
 import { type Api, relisting } from '../../cluster/api.js';
 import { formatKind, type ObjectRef, qualifiedName } from '../../cluster/names.js';
 import { apiVersionOf, type KubeObject, type Named, type Resource } from '../../cluster/objects.js';
-import { follow } from '../../cluster/watch.js';
+import { currentVersion, follow, type WatchEvent } from '../../cluster/watch.js';
 import { stringifyJson, tryParseJson } from '../../format/json.js';
 import { namedNamespaces } from '../../rules/holders.js';
 import type { Rule } from '../../rules/rule.js';
@@ -148,26 +148,29 @@ export class HolderIndex {
     }
   }
 
-  /** A watch that `isBehind` has told all that it missed only when its first stream ends. */
+  /** A watch that `isBehind` has caught up when it reaches the server's version, or when a whole stream tells nothing. */
   async #follow(watch: AbortController, isBehind: boolean): Promise<void> {
     const { labelSelector } = this.rule.config.holder;
     const options = { idleMs: CURRENT_MS, signal: watch.signal, from: this.#version, whole: { labelSelector } };
     try {
+      const target = isBehind ? Number(await currentVersion(this.api, this.resource)) : 0;
+      // A lower version means that etcd was restored.
+      if (isBehind && target < Number(this.#version)) return this.clear();
+      let wasQuiet = false;
       for await (const news of follow(this.api, this.resource, options)) {
         if (news.is === 'gap') break;
         if (news.is === 'down') throw news.error;
-        if (news.is === 'changes') {
-          for (const { type, object } of news.changes) {
-            if (type === 'DELETED') this.#remove(qualifiedName(object.metadata));
-            else this.#add(object);
-            this.#version = object.metadata.resourceVersion;
-          }
-        } else if (isBehind) isBehind = false;
-        else {
-          [this.#currentAt, this.#version] = [this.clock.now(), news.version];
-          this.#news.emit('settled');
-          if (this.#currentAt - this.#askedAt > WATCH_FOR_MS && !this.#updating) return;
-        }
+        if (news.is === 'changes') this.#take(news.changes);
+        else this.#version = news.version;
+
+        const isCurrent = isBehind
+          ? Number(this.#version) >= target || (news.is === 'open' && wasQuiet)
+          : news.is === 'open';
+        wasQuiet = news.is === 'open';
+        if (!isCurrent) continue;
+        [isBehind, this.#currentAt] = [false, this.clock.now()];
+        this.#news.emit('settled');
+        if (this.#currentAt - this.#askedAt > WATCH_FOR_MS && !this.#updating) return;
       }
       if (!watch.signal.aborted) this.clear();
     } catch {
@@ -176,6 +179,14 @@ export class HolderIndex {
       watch.abort();
       if (this.#watch === watch) this.#watch = undefined;
       if (!this.#watch) this.#news.emit('settled');
+    }
+  }
+
+  #take(changes: readonly WatchEvent[]): void {
+    for (const { type, object } of changes) {
+      if (type === 'DELETED') this.#remove(qualifiedName(object.metadata));
+      else this.#add(object);
+      this.#version = object.metadata.resourceVersion;
     }
   }
 

@@ -107,7 +107,8 @@ describeWith(['cluster'], 'events that come in a burst', () => {
   describe('on a warm instance', () => {
     const claimReads = () =>
       proxy.requests.filter(
-        ({ method, path, query }) => method === 'GET' && path.endsWith('/resourceclaims') && !query.watch,
+        ({ method, path, query }) =>
+          method === 'GET' && path.endsWith('/resourceclaims') && !query.watch && query.limit !== '1',
       );
     async function warm() {
       const product = reclaimer(proxy, ['milo-quota']);
@@ -129,6 +130,20 @@ describeWith(['cluster'], 'events that come in a burst', () => {
       product.skew(MINUTE);
       expect((await product.event(deletion('b'))).counts).toEqual({ checked: 1, released: 1 });
       expect(claimReads()).toEqual([]);
+    });
+
+    it('catch up with more than one stream can tell', async () => {
+      const product = await warm();
+      proxy.silenceWatches();
+      const [first] = await orphans(['a']);
+      await orphans(['b']);
+      product.skew(MINUTE);
+      proxy.intercept(
+        ({ path, query }) => path.endsWith('/resourceclaims') && query.watch === 'true',
+        (_request, { reply }) => reply(200, `${JSON.stringify({ type: 'ADDED', object: first })}\n`),
+        { times: 1 },
+      );
+      expect((await product.event(deletion('b'))).counts).toEqual({ checked: 1, released: 1 });
     });
 
     it('spare a claim that has changed since the index saw it, and one whose owner is back', async () => {
