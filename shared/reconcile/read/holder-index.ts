@@ -155,7 +155,10 @@ export class HolderIndex {
     try {
       const target = isBehind ? Number(await currentVersion(this.api, this.resource)) : 0;
       // A lower version means that etcd was restored.
-      if (isBehind && target < Number(this.#version)) return this.clear();
+      if (isBehind && target < Number(this.#version)) {
+        this.clear();
+        return;
+      }
       let wasQuiet = false;
       for await (const news of follow(this.api, this.resource, options)) {
         if (news.is === 'gap') break;
