@@ -3,11 +3,10 @@ import pLimit from 'p-limit';
 import { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import { hasCode } from '../cluster/fault.js';
-import { isDnsLabel, NAMESPACE } from '../cluster/names.js';
+import { NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
-import { ConfigError } from '../errors.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { selectPlanes } from '../reconcile/work.js';
+import { checkNamespace, selectPlanes } from '../reconcile/work.js';
 import { type Remark, remarkOn } from '../report/report.js';
 import type { Gap } from '../rules/recount/recount.js';
 import { adviceOn, bestFirst, type RankedAdvice } from './advice.js';
@@ -53,8 +52,7 @@ export async function quota(config: Config, options: QuotaOptions = {}): Promise
 
 export async function reportQuotas(runtime: Runtime, options: QuotaOptions): Promise<QuotaReport> {
   const { cluster, namespace, signal = new AbortController().signal } = options;
-  if (namespace !== undefined && !isDnsLabel(namespace))
-    throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  checkNamespace(namespace);
   setMaxListeners(0, signal);
   const { planes, errors: unfound } = await selectPlanes(runtime, { cluster }, signal);
   const parts = await pLimit(PLANES_AT_ONCE).map(planes, (plane) =>

@@ -25,8 +25,7 @@ export interface PlannedWork {
 /** The control planes and rules that a scope comes to. It throws a ConfigError for a name that the config doesn't have. */
 export async function planWork(runtime: Runtime, scope: Scope, signal?: AbortSignal): Promise<PlannedWork> {
   const { namespace, hints } = scope;
-  if (namespace !== undefined && !isDnsLabel(namespace))
-    throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  checkNamespace(namespace);
   if (runtime.rules.length === 0) throw new ConfigError('the config names no rules');
   const selected = selectRules(runtime.rules, scope.rules);
   const rules = hints ? rulesConcerned(selected, hints) : selected;
@@ -50,4 +49,10 @@ export async function selectPlanes(
     return { planes, errors: [{ cluster, message }], isUnmatched: true };
   }
   return { planes, errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')) };
+}
+
+/** Throws a ConfigError if a namespace is given that can't be one. */
+export function checkNamespace(namespace: string | undefined): void {
+  if (namespace !== undefined && !isDnsLabel(namespace))
+    throw new ConfigError(`"${namespace}" is not a valid namespace`);
 }

@@ -1,9 +1,8 @@
-import { isDnsLabel } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { selectPlanes } from '../reconcile/work.js';
+import { checkNamespace, selectPlanes } from '../reconcile/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';
@@ -72,8 +71,7 @@ export function termsOf({ scan: settings }: Config, options: ScanOptions): Exami
   const stuckFor = typeof given === 'string' ? parseFlagDuration(given) : given;
   if (stuckFor === undefined || !Number.isFinite(stuckFor) || stuckFor < 0)
     throw new ConfigError(`expected a duration such as 90s, 10m or 7d, not "${given}"`);
-  if (namespace !== undefined && !isDnsLabel(namespace))
-    throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  checkNamespace(namespace);
   return { ...options, namespace, stuckFor, skip: [...new Set([...settings.skip, ...skip])] };
 }
 

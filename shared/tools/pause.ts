@@ -1,5 +1,4 @@
 import { Api } from '../cluster/api.js';
-import { isDnsLabel } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import { remove, set, type Operation } from '../cluster/patch.js';
 import { NAMESPACES, PAUSED, WHOLE_PLANE } from '../cluster/pauses.js';
@@ -7,8 +6,7 @@ import { update } from '../cluster/update.js';
 import { remarkOn, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
-import { selectPlanes } from '../reconcile/work.js';
-import { ConfigError } from '../errors.js';
+import { checkNamespace, selectPlanes } from '../reconcile/work.js';
 import { valueAt } from '../format/path.js';
 
 const ANNOTATION = ['metadata', 'annotations', PAUSED];
@@ -36,7 +34,7 @@ export async function setPause(
   reason: string | undefined,
   signal: AbortSignal,
 ): Promise<PauseReport> {
-  if (!isDnsLabel(namespace)) throw new ConfigError(`"${namespace}" is not a valid namespace`);
+  checkNamespace(namespace);
   const { config } = runtime;
   const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
 
