@@ -1,7 +1,7 @@
-import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { Transport } from './connection.js';
 import type { Resource } from './objects.js';
+import { SharedReads } from './shared-reads.js';
 import { groupBy } from '../group-by.js';
 
 const version = z.object({ version: z.string() });
@@ -42,9 +42,11 @@ const KEEP_DOCUMENTS = 512;
  * aggregated API elsewhere costs nothing. A group may serve different kinds in different versions.
  */
 export class Discovery {
-  readonly #documents = new LRUCache<string, { at: number; value: Promise<unknown> }>({ max: KEEP_DOCUMENTS });
+  readonly #documents: SharedReads<unknown>;
 
-  constructor(private readonly connection: Transport) {}
+  constructor(private readonly connection: Transport) {
+    this.#documents = new SharedReads(connection.options.clock, KEEP_DOCUMENTS);
+  }
 
   /** Undefined means that documents fetched after `missSince` show no such resource. */
   async find(
@@ -86,7 +88,7 @@ export class Discovery {
 
   /** After a 404 for a path: the kind may have moved or gone. */
   forget(): void {
-    this.#documents.clear();
+    this.#documents.forget();
   }
 
   async #search(group: string, matches: (resource: Resource) => boolean, since: number): Promise<Resource | undefined> {
@@ -100,7 +102,7 @@ export class Discovery {
       }
     }
     if (!failure) return undefined;
-    this.#documents.delete('/apis');
+    this.#documents.forget('/apis');
     throw failure;
   }
 
@@ -121,12 +123,9 @@ export class Discovery {
   }
 
   #read<T>(path: string, schema: z.ZodType<T>, since: number): Promise<T> {
-    const cached = this.#documents.get(path);
-    if (cached && cached.at >= since) return cached.value as Promise<T>;
-    const value = this.connection.send({ method: 'GET', path }, (body): body is T => schema.safeParse(body).success);
-    this.#documents.set(path, { at: this.connection.options.clock.now(), value });
-    value.catch(() => this.#documents.delete(path));
-    return value;
+    const read = (): Promise<T> =>
+      this.connection.send({ method: 'GET', path }, (body): body is T => schema.safeParse(body).success);
+    return this.#documents.get(path, since, read) as Promise<T>;
   }
 }
 

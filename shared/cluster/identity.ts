@@ -2,26 +2,23 @@ import { unlessAborted } from '../clock.js';
 import type { Api } from './api.js';
 import { NAMESPACES } from './pauses.js';
 import type { ControlPlane } from './plane.js';
+import { SharedReads } from './shared-reads.js';
 
 /** A cluster can be made anew behind the same address, so its id is read again now and then. */
 const TRUST_MS = 60_000;
 
 // An entry goes with its control plane, and the fleet keeps a bounded number of those.
-const known = new WeakMap<ControlPlane, { readonly at: number; readonly id: Promise<string> }>();
+const known = new WeakMap<ControlPlane, SharedReads<string>>();
 
 /**
  * What tells this control plane from every other, as names such as `default` repeat: the UID of kube-system, or the
  * URL if there is no such Namespace. A failed read throws, and is not kept.
  */
 export function clusterIdOf(api: Api): Promise<string> {
-  const { plane } = api;
-  const now = plane.connection.options.clock.now();
-  const recent = known.get(plane);
-  if (recent && Math.abs(now - recent.at) < TRUST_MS) return unlessAborted(recent.id, api.options.signal);
-  // Other runs wait for the same read, so no one run's signal may end it.
-  const id = readId(api.with({ signal: undefined }));
-  known.set(plane, { at: now, id });
-  id.catch(() => known.delete(plane));
+  const { clock } = api.plane.connection.options;
+  const reads = known.get(api.plane) ?? new SharedReads<string>(clock, 1);
+  known.set(api.plane, reads);
+  const id = reads.get('id', clock.now() - TRUST_MS, () => readId(api.with({ signal: undefined })));
   return unlessAborted(id, api.options.signal);
 }
 

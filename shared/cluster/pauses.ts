@@ -1,9 +1,9 @@
-import { LRUCache } from 'lru-cache';
 import type { Clock } from '../clock.js';
 import type { Api } from './api.js';
 import { FEW_GETS, listIfCheaper } from './get-or-list.js';
 import { NAMESPACE } from './names.js';
 import type { KubeObject, Resource } from './objects.js';
+import { SharedReads } from './shared-reads.js';
 
 export const PAUSED = 'kube-reclaim/paused';
 
@@ -25,39 +25,27 @@ const TRUST_MS = 7000;
 /** So that the first run after a `resume` goes on. */
 const TRUST_PAUSED_MS = 1000;
 
-interface PauseReading {
-  /** When the read began. */
-  readonly at: number;
-  /** The reason, by namespace, of those that are paused. Undefined for a list that wasn't worth it. */
-  readonly reasons: ReadonlyMap<string, string> | undefined;
-}
+/** The reason, by namespace, of those that are paused. Undefined for a list that wasn't worth it. */
+type PauseReasons = ReadonlyMap<string, string> | undefined;
 
-type PauseRead = () => Promise<PauseReading['reasons']>;
-
-/** Reads which namespaces are paused. Runs share what it has read for a few seconds, and a failure is never kept. */
+/** Reads which namespaces are paused. Runs share what it has read for a few seconds. */
 export class Pauses {
-  readonly #readings = new LRUCache<string, PauseReading, PauseRead>({
-    max: 10_000,
-    ignoreFetchAbort: true,
-    fetchMethod: async (_key, _stale, { context: read }) => ({ at: this.clock.now(), reasons: await read() }),
-  });
+  readonly #reads: SharedReads<PauseReasons>;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: Clock) {
+    this.#reads = new SharedReads(clock, 10_000);
+  }
 
   /**
    * The reason, by namespace, of those that are paused, and perhaps of others. It throws if one can't be read. `among` is
    * how many namespaces the caller will ask about in all.
    */
   async read(api: Api, namespaces: readonly string[], among = namespaces.length): Promise<ReadonlyMap<string, string>> {
-    // Other runs wait for the same read, so no one run's signal may end it.
     const shared = api.with({ signal: undefined });
-    const cached = async (key: string, read: PauseRead): Promise<PauseReading['reasons']> => {
-      const known = this.#readings.peek(`${api.plane.name} ${key}`);
-      const trustMs = namespaces.some((name) => known?.reasons?.has(name)) ? TRUST_PAUSED_MS : TRUST_MS;
-      if (known && Math.abs(this.clock.now() - known.at) < trustMs) return known.reasons;
-      return (await this.#readings.forceFetch(`${api.plane.name} ${key}`, { context: read, forceRefresh: true }))
-        .reasons;
-    };
+    const since = (reasons: PauseReasons): number =>
+      this.clock.now() - (namespaces.some((name) => reasons?.has(name)) ? TRUST_PAUSED_MS : TRUST_MS);
+    const cached = (key: string, read: () => Promise<PauseReasons>): Promise<PauseReasons> =>
+      this.#reads.get(`${api.plane.name} ${key}`, since, read);
 
     // A short list serves every run of the next seconds, so it pays even for one namespace.
     const query = { metadataOnly: true, gets: Math.max(among, FEW_GETS + 1) };

@@ -1,11 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import { unlessAborted } from '../clock.js';
 import { admits, type NameFilter } from '../format/glob.js';
 import { valueAt } from '../format/path.js';
 import { Api } from './api.js';
 import { type GroupKind, isDnsSubdomain } from './names.js';
 import { isTerminating, type KubeObject } from './objects.js';
 import type { ControlPlane } from './plane.js';
+import { SharedReads } from './shared-reads.js';
 
 export const PROJECT: GroupKind = { group: 'resourcemanager.miloapis.com', kind: 'Project' };
 
@@ -15,11 +17,9 @@ const TRUST_MS = 30_000;
 const TRUST_FOR_WRITES_MS = 7000;
 const KEEP_PROJECTS = 2048;
 
-interface Known {
+interface ReadyProject {
   readonly plane: ControlPlane;
   readonly suspended: boolean;
-  /** When the read began. */
-  readonly at: number;
 }
 
 /**
@@ -27,70 +27,63 @@ interface Known {
  * empty, and allocates storage for it. So a path is only ever built from a Project that was read at the root.
  */
 export class Projects {
-  readonly #known = new LRUCache<string, Known>({ max: KEEP_PROJECTS });
-  readonly #rereads = new Map<string, Promise<Known | undefined>>();
+  readonly #planes = new LRUCache<string, ControlPlane>({ max: KEEP_PROJECTS });
+  readonly #reads: SharedReads<ReadyProject | undefined>;
 
   constructor(
     private readonly root: ControlPlane,
     private readonly names: NameFilter | undefined,
-  ) {}
+  ) {
+    this.#reads = new SharedReads(root.connection.options.clock, KEEP_PROJECTS);
+  }
 
   async all(signal?: AbortSignal): Promise<ControlPlane[]> {
     const api = new Api(this.root, { writable: false, signal });
     const at = this.#now();
-    return api.collect(await api.require(PROJECT), {}, (project) => this.#admit(project, at)?.plane);
+    return api.collect(await api.require(PROJECT), {}, (project) => {
+      const ready = this.#admit(project.metadata.name, project);
+      this.#reads.put(project.metadata.name, at, ready);
+      return ready?.plane;
+    });
   }
 
   /** Undefined if the project doesn't exist, isn't Ready, is being deleted or is left out by `projectNames`. */
   async named(name: string, signal?: AbortSignal): Promise<ControlPlane | undefined> {
     if (!isDnsSubdomain(name) || !admits(this.names, name)) return undefined;
-    return (this.#recent(name, TRUST_MS) ?? (await this.#read(name, signal)))?.plane;
+    return (await unlessAborted(this.#ready(name, TRUST_MS), signal))?.plane;
   }
 
   /** A suspended project takes deletes, but no creates or updates. */
   async #whyFrozen(name: string): Promise<string | undefined> {
-    const known = this.#recent(name, TRUST_FOR_WRITES_MS) ?? (await this.#reread(name));
+    const known = await this.#ready(name, TRUST_FOR_WRITES_MS);
     if (!known) return `project ${name} is no longer Ready`;
     return known.suspended ? `project ${name} is suspended, so nothing could be put back there` : undefined;
   }
 
-  #recent(name: string, trustMs: number): Known | undefined {
-    const known = this.#known.get(name);
-    return known && Math.abs(this.#now() - known.at) < trustMs ? known : undefined;
+  /** That a project is not Ready is never taken on trust, so a new one's first events count. */
+  #ready(name: string, trustMs: number): Promise<ReadyProject | undefined> {
+    const since = (ready: ReadyProject | undefined): number => (ready ? this.#now() - trustMs : Infinity);
+    return this.#reads.get(name, since, async () => {
+      const api = new Api(this.root, { writable: false });
+      return this.#admit(name, await api.get(await api.require(PROJECT), { name }));
+    });
   }
 
-  /** All the writes in flight wait for one read, so no one run's signal may end it. */
-  #reread(name: string): Promise<Known | undefined> {
-    const read = this.#rereads.get(name) ?? this.#read(name).finally(() => this.#rereads.delete(name));
-    this.#rereads.set(name, read);
-    return read;
-  }
-
-  async #read(name: string, signal?: AbortSignal): Promise<Known | undefined> {
-    const api = new Api(this.root, { writable: false, signal });
-    const at = this.#now();
-    const project = await api.get(await api.require(PROJECT), { name });
-    if (!project) this.#known.delete(name);
-    return project && this.#admit(project, at);
-  }
-
-  #admit(project: KubeObject, at: number): Known | undefined {
-    const { name } = project.metadata;
+  #admit(name: string, project: KubeObject | undefined): ReadyProject | undefined {
     // Deleting a project doesn't clear its Ready condition.
-    if (!admits(this.names, name) || !is(project, 'Ready') || isTerminating(project)) {
-      this.#known.delete(name);
+    if (!project || !admits(this.names, name) || !is(project, 'Ready') || isTerminating(project)) {
+      this.#planes.delete(name);
       return undefined;
     }
-    const plane: ControlPlane = this.#known.get(name)?.plane ?? {
+    const plane: ControlPlane = this.#planes.get(name) ?? {
       ...this.root,
       name: `${this.root.name}/${name}`,
       pathPrefix: `/apis/${PROJECT.group}/v1alpha1/projects/${encodeURIComponent(name)}/control-plane`,
       frozen: () => this.#whyFrozen(name),
       share: pLimit(Math.ceil(this.root.connection.options.concurrency / 4)),
     };
-    const known = { plane, suspended: is(project, 'Suspended'), at };
-    this.#known.set(name, known);
-    return known;
+    this.#planes.set(name, plane);
+    return { plane, suspended: is(project, 'Suspended') };
   }
 
   #now(): number {

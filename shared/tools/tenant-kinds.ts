@@ -1,6 +1,7 @@
-import { LRUCache } from 'lru-cache';
+import { unlessAborted } from '../clock.js';
 import type { Api } from '../cluster/api.js';
 import type { GroupKind } from '../cluster/names.js';
+import { SharedReads } from '../cluster/shared-reads.js';
 import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 import { hasCode } from '../cluster/fault.js';
@@ -12,22 +13,18 @@ const MEMORY_MS = 60_000;
 /** Holders that are read for each kind that is found. */
 const SAMPLE = 10;
 
-const known = new WeakMap<Rule, LRUCache<string, Promise<GroupKind[]>>>();
+const known = new WeakMap<Rule, SharedReads<GroupKind[]>>();
 
 /**
  * A rule's owner kinds as they were within the last minute. Finding them makes the server go through every holder, and
  * anyone with a token can call `unblock`. A kind that is missing here can only make it refuse.
  */
 export function knownOwnerKinds(api: Api, rule: Rule): Promise<GroupKind[]> {
-  const byPlane = known.get(rule) ?? new LRUCache({ max: 1000, ttl: MEMORY_MS });
+  const { clock } = api.plane.connection.options;
+  const byPlane = known.get(rule) ?? new SharedReads<GroupKind[]>(clock, 1000);
   known.set(rule, byPlane);
-  const { name } = api.plane;
-  const remembered = byPlane.get(name);
-  if (remembered) return remembered;
-  const kinds = ownerKindsOf(api, rule, searchKinds);
-  byPlane.set(name, kinds);
-  kinds.catch(() => byPlane.delete(name));
-  return kinds;
+  const read = (): Promise<GroupKind[]> => ownerKindsOf(api.with({ signal: undefined }), rule, searchKinds);
+  return unlessAborted(byPlane.get(api.plane.name, clock.now() - MEMORY_MS, read), api.options.signal);
 }
 
 /** By the selectable field that has the owner's kind, where there is one. It doesn't tell groups apart, so all of them count. */
