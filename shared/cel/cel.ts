@@ -5,6 +5,7 @@ import { OverBudget, withinBudget } from './budget.js';
 import { registerFunctions, registerRewrites } from './functions.js';
 import { checkPattern } from './patterns.js';
 import { nodesOf, rewrite } from './rewrite.js';
+import { shortcutFor } from './shortcut.js';
 import { celValue } from './values.js';
 import type { Path } from '../format/path.js';
 import { isObject, type JsonObject } from '../format/json.js';
@@ -80,9 +81,11 @@ export function compile<T>(source: string, names: readonly string[], type: Resul
   nodes.forEach(checkPattern);
 
   const program = runner.parse(rewrite(ast));
+  const shortcut = shortcutFor(ast);
   const shown = `\`${source.trim().replace(/\s+/g, ' ')}\``;
   const evaluate = (variables: Variables): T => {
-    let value: unknown;
+    let value: unknown = shortcut?.(variables);
+    if (type.accepts(value)) return value;
     try {
       const input = Object.fromEntries(names.map((name) => [name, celValue(variables[name])]));
       // With an invalid date every comparison would be false, and its negation true. Without `now`, the expression fails.

@@ -27,6 +27,41 @@ describe('CEL', () => {
     expect(() => compile(source, ['self'], BOOL)).toThrow(message);
   });
 
+  it('picks and compares texts as the library does, whatever lies along the path', () => {
+    const key = fc.constantFrom('a', 'b', 'length', 'constructor');
+    const step = fc
+      .tuple(key, fc.nat(3))
+      .map(([key, form]) => [`.${key}`, `.?${key}`, `["${key}"]`, `[?"${key}"]`][form]);
+    const text = fc
+      .tuple(fc.array(step, { minLength: 1, maxLength: 3 }), fc.boolean())
+      .map(([steps, hasDefault]) => `self${steps.join('')}${hasDefault ? '.orValue("x")' : ''}`);
+    const { value } = fc.letrec((tie) => ({
+      value: fc.oneof({ maxDepth: 3 }, fc.constantFrom('x', '', 1, null, true, ['x']), {
+        arbitrary: fc.dictionary(key, tie('value'), { noNullPrototype: true }),
+        weight: 3,
+      }),
+    }));
+    const resultOf = (source: string, type: any, self: unknown) => {
+      try {
+        return compile(source, ['self'], type)({ self });
+      } catch {
+        return 'an error';
+      }
+    };
+    const seen = new Set();
+    fc.assert(
+      fc.property(text, fc.boolean(), value, (picked, isCompared, self) => {
+        const [source, type] = isCompared ? [`${picked} == "x"`, BOOL] : [picked, STRING];
+        const result = resultOf(source, type, self);
+        seen.add(result);
+        // A list around it leaves the whole expression to the library.
+        expect(result).toBe(resultOf(`[${source}][0]`, type, self));
+      }),
+      { seed: 26, numRuns: 2000 },
+    );
+    expect(seen).toEqual(new Set(['x', '', true, false, 'an error']));
+  });
+
   it('refuses a value of the wrong type when it comes', () => {
     expect(() => holds('self.a', { a: 'true' })).toThrow('`self.a` did not yield a bool');
     expect(() => compile('self.a', ['self'], LIST)({ self: { a: {} } })).toThrow('did not yield a list');
