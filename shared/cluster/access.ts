@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { type Clock, within } from '../clock.js';
 import type { ClusterConfig } from '../config/clusters.js';
@@ -50,7 +51,7 @@ export function loginSource(
 export class Access {
   readonly #plugin: ExecPlugin;
   #current: { route: Promise<Route>; until: number } | undefined;
-  #pool: { identity: string; agent: Agent } | undefined;
+  #pool: { identity: string; agent: Agent; secureContext: SecureContext } | undefined;
   #rejected = false;
 
   constructor(
@@ -94,17 +95,22 @@ export class Access {
     const server = new URL(cluster.server);
     const proxy = cluster.proxyUrl ?? proxyFor(server);
 
-    const identity = JSON.stringify([server.protocol, proxy]);
-    if (this.#pool?.identity !== identity) this.#pool = { identity, agent: agentFor(server, proxy) };
-    const { hostname, port } = urlToHttpOptions(server);
-    // An agent shares a connection only between requests whose TLS options are the same.
-    const options = {
-      ...{ hostname, port, agent: this.#pool.agent, auth: user.basicAuth },
-      ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
-      servername: cluster.tlsServerName,
+    const tls = {
       ca: await pem(cluster.caData, cluster.caFile, readFile),
       cert: await pem(user.certData, user.certFile, readFile),
       key: await pem(user.keyData, user.keyFile, (path) => readSecret('client-key', path)),
+    };
+
+    // A connection is never reused under other certificates, so those have an agent of their own.
+    const identity = JSON.stringify([server.protocol, proxy, tls]);
+    if (this.#pool?.identity !== identity)
+      this.#pool = { identity, agent: await agentFor(server, proxy), secureContext: createSecureContext(tls) };
+    const { agent, secureContext } = this.#pool;
+    const { hostname, port } = urlToHttpOptions(server);
+    const options = {
+      ...{ hostname, port, agent, secureContext, auth: user.basicAuth },
+      ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
+      servername: cluster.tlsServerName,
       headers: {
         ...impersonation,
         ...(token && { authorization: `Bearer ${token}` }),

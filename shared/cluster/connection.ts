@@ -156,11 +156,14 @@ export class Connection {
       timedOut = true;
       outgoing?.destroy();
     }, timeoutMs);
+    // The `signal` option of a request does the same at several times the cost.
+    const stop = (): void => void outgoing?.destroy(new Error('the request was stopped'));
+    request.signal?.addEventListener('abort', stop);
     let response: IncomingMessage | undefined;
     let receivedAt: number;
     let body: unknown;
     try {
-      outgoing = open(route, request, { signal: request.signal });
+      outgoing = open(route, request);
       response = await responseTo(outgoing);
       receivedAt = this.options.clock.now();
       body = tryParseJson(await readBody(response, request));
@@ -174,6 +177,7 @@ export class Connection {
       throw new Fault(`${what}: ${cause.trim()}`, { transient: !tooLong && !stage, slow: timedOut, tooLong, stage });
     } finally {
       clearTimeout(timer);
+      request.signal?.removeEventListener('abort', stop);
     }
 
     const code = response.statusCode ?? 0;
@@ -201,7 +205,7 @@ export class Connection {
 function open(
   { server, options: shared }: Route,
   request: Request,
-  { signal, timeout }: Pick<http.RequestOptions, 'signal' | 'timeout'>,
+  { signal, timeout }: Pick<http.RequestOptions, 'signal' | 'timeout'> = {},
 ): ClientRequest {
   const { method, accept = 'application/json' } = request;
   const path = server.pathname.replace(/\/+$/, '') + request.path;
