@@ -16,6 +16,8 @@ export interface Query {
   readonly metadataOnly?: boolean;
   /** The most objects in a page. It has fewer where they are large. */
   readonly pageSize?: number;
+  /** Is asked before each page, by lists that share a number of objects between them. */
+  readonly pageShare?: () => number;
   /** Begins after an earlier page, whose `next` this is. What such a list lacks proves nothing. */
   readonly from?: string | undefined;
   /** Accepts the server's cache, which may lag. What such a list lacks proves nothing. */
@@ -25,6 +27,8 @@ export interface Query {
 export interface Page {
   readonly items: readonly KubeObject[];
   readonly resourceVersion: string;
+  /** Its length as JSON. */
+  readonly bytes: number;
   /** At least this many objects follow. */
   readonly remaining: number;
   /** Absent on the last page. */
@@ -135,7 +139,7 @@ export class Api {
     let version = query.mayLag ? '&resourceVersion=1&resourceVersionMatch=NotOlderThan' : '';
 
     const nextPage = (): Pick<Request, 'path' | 'mostBytes'> => {
-      search.set('limit', String(size.items));
+      search.set('limit', String(Math.min(size.items, query.pageShare?.() ?? Infinity)));
       return { path: `${this.path(resource, namespace)}?${search.toString()}${version}`, mostBytes: size.mostBytes };
     };
     // The server builds a whole page before it sends any, so one that is too long may show only as silence.
@@ -167,6 +171,7 @@ export class Api {
       yield {
         items: items ?? [],
         resourceVersion: metadata.resourceVersion ?? '',
+        bytes,
         remaining,
         next: metadata.continue || undefined,
       };

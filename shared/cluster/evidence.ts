@@ -4,7 +4,7 @@ import type { Path } from '../format/path.js';
 import { groupBy } from '../group-by.js';
 import type { Api } from './api.js';
 import { isTransient } from './fault.js';
-import { FEW_GETS, listIfCheaper } from './get-or-list.js';
+import { FEW_GETS, listIfCheaper, namespacesToList } from './get-or-list.js';
 import {
   formatKind,
   formatRef,
@@ -48,9 +48,6 @@ interface Presences {
 }
 
 type Reading = (owner: ObjectRef) => Sighting;
-
-/** Owners in up to this many namespaces are read in each, which leaves out the objects of all the others. */
-const MOST_NAMESPACES = 4;
 
 /**
  * The reads that a decision rests on. Make it after reading the records: then every absence that it shows was seen
@@ -120,7 +117,7 @@ export class Evidence {
       return listed ? (owner) => seen(owner, listed.found.get(qualifiedName(owner))) : this.#getEach(resource, wanted);
     }
     const byNamespace = groupBy(wanted, ({ namespace }) => namespace);
-    if (byNamespace.size > MOST_NAMESPACES) return this.#readIn(undefined, resource, wanted);
+    if (namespacesToList(byNamespace.keys()).includes(undefined)) return this.#readIn(undefined, resource, wanted);
     const reads = Array.from(byNamespace, async ([namespace, owners]) => {
       const failed =
         (error: unknown): Reading =>

@@ -4,6 +4,8 @@ import { hasCode } from './fault.js';
 import type { KubeObject, Resource } from './objects.js';
 import type { ControlPlane } from './plane.js';
 
+// The one "get or list?" decision. All that is known about what a read costs the server stands here.
+
 /** Up to this many objects are simply read by name. */
 export const FEW_GETS = 3;
 /** A GET costs the server about as much as this many objects in a list. */
@@ -11,8 +13,24 @@ const OBJECTS_PER_GET = 10;
 /** A list of this many is cheap, whatever it is for. */
 const SHORT_LIST = 200;
 
+/** To search by field, the server walks every object. This many searches cost it about as much as one list. */
+const SEARCHES_PER_LIST = 16;
+/** Up to this many namespaces are listed one by one, which leaves out the objects of all the others. */
+const MOST_NAMESPACES = 4;
+
 /** How many objects a list was last seen to have, at least. One that isn't allowed counts as endless. */
 const lengths = new WeakMap<ControlPlane, LRUCache<string, number>>();
+
+/** Where to list, for objects in these namespaces: in each, or in all at once, which is `undefined`. */
+export function namespacesToList(wanted: Iterable<string | undefined>): (string | undefined)[] {
+  const distinct = new Set(wanted);
+  return distinct.size > MOST_NAMESPACES ? [undefined] : [...distinct];
+}
+
+/** Whether this many searches by field cost the server more than that many lists. */
+export function isListCheaper(searches: number, lists = 1): boolean {
+  return searches > SEARCHES_PER_LIST * lists;
+}
 
 export interface Listed<T> {
   readonly picked: T[];
@@ -21,7 +39,7 @@ export interface Listed<T> {
 }
 
 /**
- * The one "get or list?" decision. Returns what `pick` keeps of a complete list, unless `gets` reads by name are cheaper
+ * Returns what `pick` keeps of a complete list, unless `gets` reads by name are cheaper
  * or the only way allowed. The first page tells how long a list is, and that is remembered for a few minutes.
  */
 export async function listIfCheaper<T>(

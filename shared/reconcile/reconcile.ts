@@ -2,13 +2,13 @@ import type { Decision } from '../rules/decision.js';
 import { apply } from './apply/apply.js';
 import { byHolder } from './apply/pending.js';
 import { clearStamps } from './apply/verify.js';
+import { confirm } from './guards/confirm.js';
 import { askGuard } from './guards/guard.js';
 import { GUARDS } from './guards/index.js';
 import { readRecords } from './read/records.js';
 import type { ReconcileRequest } from './request.js';
-import { emptyResult, type Result } from './result.js';
+import { emptyResult, type Result, uncount } from './result.js';
 import { isWhole } from './scope.js';
-import { sliceAfter } from './slice.js';
 import { assess, createTask, isApproved, locally, settle, type Task } from './task.js';
 
 /** The one path, for one rule in one control plane. It never throws. */
@@ -24,26 +24,26 @@ export async function findDue(task: Task): Promise<Decision[]> {
   if (readsAll(task)) await task.memory.open();
   const due = await locally(task, async () => {
     let due = settle(task, await assess(task, await readRecords(task)));
-    for (const guard of GUARDS) if (due.length) due = settle(task, await askGuard(guard, task, due));
+    const guards = GUARDS.filter((guard) => guard !== confirm || !task.tally.isOnlyWeighed);
+    for (const guard of guards) if (due.length) due = settle(task, await askGuard(guard, task, due));
     return due;
   });
-  return due ?? [];
+  return due && !task.tally.isOnlyWeighed ? due : [];
 }
 
 /** Remember what was seen, and say whether to continue. */
 export async function conclude(task: Task): Promise<Result> {
-  const { run, slice, result, found } = task;
+  const { run, result, tally } = task;
   const isComplete = result.errors.length === 0 && !run.signal.aborted;
-  const sawAll = isComplete && readsAll(task) && !found.next;
+  const sawAll = isComplete && readsAll(task) && tally.isUnsliced;
   // What a person approved doesn't depend on the memory, so there its failure is only a warning.
   const remarks = isApproved(task) ? { ...result, errors: result.warnings } : result;
   await locally({ ...task, result: remarks }, () => task.memory.save(sawAll), 'keep the memory');
   await clearStamps(task);
 
-  const next = sliceAfter(slice, found, found.next, found.isPutOff ?? false);
-  // A slice that was only weighed is read again, and reported then.
-  const isOnlyWeighed = slice.returnTo ?? next?.returnTo;
-  if (!isOnlyWeighed) return { ...result, next };
+  const next = tally.next();
+  if (!tally.isOnlyWeighed) return { ...result, next };
+  uncount(run.progress, result.counts);
   // A weight that lacks what couldn't be read is none to release by.
   return { ...emptyResult(), errors: result.errors, next: isComplete ? next : undefined };
 }

@@ -30,6 +30,11 @@ export function emptyResult(): Result {
   };
 }
 
+/** Takes back from a total the records that will be counted again. */
+export function uncount(total: Counts, part: Counts): void {
+  for (const key of ['checked', ...OUTCOMES] as const) if (part[key]) total[key] = (total[key] ?? 0) - part[key];
+}
+
 export function together(results: readonly Result[]): Result {
   const counts: Counts = { checked: 0 };
   for (const result of results)

@@ -24,11 +24,44 @@ export const FIRST_SLICE: Slice = { checked: 0, due: 0 };
 /** Stands for the next page where several searches are read, which no cursor can resume. One list takes their place. */
 export const START_OVER: Cursor = {};
 
-/** `next` is where the reading ended. `putOff` says that records were due before the whole weight was known. */
-export function sliceAfter(slice: Slice, own: Weight, next: Cursor | undefined, putOff: boolean): Slice | undefined {
-  if (next === START_OVER) return { ...FIRST_SLICE, from: {}, returnTo: {} };
-  const weight = { checked: slice.checked + own.checked, due: slice.due + own.due };
-  const returnTo = slice.returnTo ?? (putOff ? (slice.from ?? {}) : undefined);
-  if (next) return { ...weight, from: next, returnTo, whole: slice.whole };
-  return returnTo && { ...FIRST_SLICE, from: returnTo, whole: weight };
+/** Counts one request's records for the brake, and works out from the count where to continue. */
+export class Tally implements Weight {
+  checked = 0;
+  due = 0;
+  /** Where the reading ended, if that was before the last page. */
+  stoppedAt: Cursor | undefined;
+  #returnTo: Cursor | undefined;
+
+  constructor(private readonly slice: Slice) {
+    this.#returnTo = slice.returnTo;
+  }
+
+  /** Whether this request has read from the first page to the last. */
+  get isUnsliced(): boolean {
+    return !this.slice.from && !this.stoppedAt;
+  }
+
+  /** Whether these records will be read again, and only then confirmed, released and reported. */
+  get isOnlyWeighed(): boolean {
+    return this.#returnTo !== undefined || this.stoppedAt === START_OVER;
+  }
+
+  /** The weight of all slices together. If later ones have yet to be read there is none, and this one is put off. */
+  weighWhole(): Weight | undefined {
+    const { whole, from = {} } = this.slice;
+    if (whole) return this.isUnsliced ? this.#soFar() : whole;
+    if (this.stoppedAt) this.#returnTo ??= from;
+    return this.isOnlyWeighed ? undefined : this.#soFar();
+  }
+
+  next(): Slice | undefined {
+    const [from, returnTo] = [this.stoppedAt, this.#returnTo];
+    if (from === START_OVER) return { ...FIRST_SLICE, from: {}, returnTo: {} };
+    if (from) return { ...this.#soFar(), from, returnTo, whole: this.slice.whole };
+    return returnTo && { ...FIRST_SLICE, from: returnTo, whole: this.#soFar() };
+  }
+
+  #soFar(): Weight {
+    return { checked: this.slice.checked + this.checked, due: this.slice.due + this.due };
+  }
 }

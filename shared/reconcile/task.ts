@@ -3,12 +3,13 @@ import { Evidence } from '../cluster/evidence.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import { type Place, remarkOn } from '../report/report.js';
 import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
-import { type Cursor, recordsOf } from '../rules/holders.js';
+import { recordsOf } from '../rules/holders.js';
 import { findingOf } from './finding.js';
 import { type Heard, heardIn } from './heard.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
 import { emptyResult, type Result } from './result.js';
+import { Tally } from './slice.js';
 
 /** A request that is being worked on: what every step of the one path is given. */
 export interface Task extends ReconcileRequest {
@@ -20,19 +21,11 @@ export interface Task extends ReconcileRequest {
   readonly heard: Heard;
   readonly memory: RuleMemory;
   readonly result: Result;
-  /** What the steps have learnt so far. */
-  readonly found: {
-    /** The records that were read, and of those, how many the brake counts as dead. */
-    checked: number;
-    due: number;
-    /** Where the reading ended, if that was before the last page. */
-    next?: Cursor | undefined;
-    /** The brake can't give its verdict before the later slices are weighed. */
-    isPutOff?: boolean;
-    clusterId?: string;
-    /** Records whose holders have an annotation of the rule's own that is no longer needed. */
-    readonly stamped: HeldRecord[];
-  };
+  readonly tally: Tally;
+  /** What findings, journal records and receipts say they come from. The id is read once something is due. */
+  readonly origin: Required<Place> & { clusterId?: string };
+  /** Records whose holders have an annotation of the rule's own that is no longer needed. */
+  readonly stamped: HeldRecord[];
 }
 
 export function createTask(request: ReconcileRequest): Task {
@@ -40,15 +33,18 @@ export function createTask(request: ReconcileRequest): Task {
   const writable = run.options.apply === true && !plane.dryRun && rule.config.mode !== 'dry-run';
   const api = new Api(plane, { writable, signal: run.signal });
   const heard = heardIn(request.scope);
+  const place = { cluster: plane.name, rule: rule.config.name };
   return {
     ...request,
     resource: kinds[0],
     api,
-    place: { cluster: plane.name, rule: rule.config.name },
+    place,
     heard,
     memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace, heard),
     result: emptyResult(),
-    found: { checked: 0, due: 0, stamped: [] },
+    tally: new Tally(request.slice),
+    origin: { ...place },
+    stamped: [],
   };
 }
 
@@ -79,21 +75,21 @@ export async function assess(
 
 /** Puts the decisions that are final into the result, so that their holders can leave memory. Returns those still due. */
 export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
-  const { run, scope, selector, place, result, found, memory } = task;
+  const { run, scope, selector, place, result, memory } = task;
   const { all, explain = false, onDecided, onProgress } = run.options;
   const final = decisions.filter(isFinal);
   memory.observe(decisions);
   for (const decision of final) {
     const { outcome, record } = decision;
-    for (const counts of task.slice.returnTo ? [] : [result.counts, run.progress]) {
+    for (const counts of [result.counts, run.progress]) {
       counts.checked++;
       counts[outcome] = (counts[outcome] ?? 0) + 1;
     }
     if (outcome !== 'live' || all || scope.only)
-      result.findings.push(findingOf(task.rule, { ...place, clusterId: found.clusterId }, decision, explain));
+      result.findings.push(findingOf(task.rule, task.origin, decision, explain));
     if (outcome !== 'released' && selector.namesDeparting?.(record))
       result.stillNamed.push(...record.owners.map((owner) => ({ owner, outcome })));
-    if (decision.isStamped) found.stamped.push(record);
+    if (decision.isStamped) task.stamped.push(record);
   }
   onDecided?.(place, final);
   if (final.length) onProgress?.(run.progress);

@@ -30,6 +30,8 @@ export interface Cursor {
 
 export interface HolderPage {
   readonly holders: readonly KubeObject[];
+  /** Their length as JSON, if they are a whole page of a list. */
+  readonly bytes?: number | undefined;
   /** Absent on the last page. */
   readonly next?: Cursor | undefined;
 }
@@ -64,8 +66,12 @@ export async function* holderPages(
     const [namespace, following] = namespaces.slice(index);
     const query: Query = { namespace, labelSelector: config.holder.labelSelector, fields, mayLag };
     const start = namespace === from?.namespace ? from?.token : undefined;
-    for await (const { items, next: token } of api.pages(resource, { ...query, from: start })) {
-      yield { holders: items, next: token ? { namespace, token } : following ? { namespace: following } : undefined };
+    for await (const { items, bytes, next: token } of api.pages(resource, { ...query, from: start })) {
+      yield {
+        holders: items,
+        bytes,
+        next: token ? { namespace, token } : following ? { namespace: following } : undefined,
+      };
     }
   }
 }

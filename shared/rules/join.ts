@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Api, relisting } from '../cluster/api.js';
+import { namespacesToList } from '../cluster/get-or-list.js';
 import { isTransient } from '../cluster/fault.js';
 import { formatKind, formatRef, type GroupKind, SECRET, sameKind } from '../cluster/names.js';
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
@@ -52,9 +53,6 @@ export interface Joined<T> {
   /** There is no object of the kind at all, so nothing that the rule says of it can have hidden one. */
   readonly isVacant?: boolean;
 }
-
-/** For holders in up to this many namespaces, each is listed, which leaves out the objects of all the others. */
-const MOST_NAMESPACES = 4;
 
 /** A holder's key, and the namespace within which it is known by that. Empty for the whole control plane. */
 interface Address {
@@ -112,8 +110,7 @@ interface Terms<T> extends Pick<AssessContext, 'departing'> {
 function readIndex<T>(api: Api, resource: Resource, terms: Terms<T>, wanted?: readonly Address[]): Promise<Index<T>> {
   const { join, fold, isLocal } = terms;
   const metadataOnly = [join.when, join.refs, fold.reads].every((it) => it?.readsOnlyMetadata('object') ?? true);
-  const named = new Set(wanted?.map(({ namespace }) => namespace));
-  const namespaces = wanted && isLocal && named.size <= MOST_NAMESPACES ? [...named] : [undefined];
+  const namespaces = wanted && isLocal ? namespacesToList(wanted.map(({ namespace }) => namespace)) : [undefined];
   return relisting(async () => {
     const index = new Index(terms, wanted && new Set(wanted.map(idOf)));
     for (const namespace of namespaces) {

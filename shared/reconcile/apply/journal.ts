@@ -16,7 +16,7 @@ export interface Journaled {
 export type JournalWrite = (holder: KubeObject, write: Write) => Promise<Journaled>;
 
 /** Once the journal has failed, later writes through the same function fail at once instead of waiting to learn the same. */
-export function journalFor({ run, place, found }: Task): JournalWrite {
+export function journalFor({ run, origin }: Task): JournalWrite {
   const { journal, clock } = run.runtime;
   let failure: Fault | undefined;
   return async (holder, write) => {
@@ -25,7 +25,7 @@ export function journalFor({ run, place, found }: Task): JournalWrite {
       if (!journal) throw new Error('no journal is configured');
       const [id, time] = [randomUUID(), new Date(clock.now()).toISOString()];
       const what = { action: write.action, before: beforeOf(holder, write), removed: write.removed };
-      await journal.append({ version: 1, id, runId: run.id, time, ...place, clusterId: found.clusterId, ...what });
+      await journal.append({ version: 1, id, runId: run.id, time, ...origin, ...what });
       return { id, time };
     } catch (error) {
       throw (failure = new Fault(`not attempted: ${messageOf(error)}`, { transient: true }));

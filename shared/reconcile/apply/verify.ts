@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isTransient } from '../../cluster/fault.js';
 import { refOf } from '../../cluster/objects.js';
 import { WHOLE_PLANE } from '../../cluster/pauses.js';
@@ -9,7 +10,7 @@ import { type Deed, toSinks } from '../../report/sink.js';
 import { amend, type Decision, type FinalDecision, isFinal } from '../../rules/decision.js';
 import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
 import { PRODUCT } from '../../version.js';
-import { ownersOf } from '../finding.js';
+import { describe, ownersOf } from '../finding.js';
 import { settle, type Task } from '../task.js';
 import { graceFor } from './grace.js';
 import type { Attempt, Sent } from './pending.js';
@@ -21,10 +22,12 @@ export async function verify(task: Task, attempts: readonly Attempt[]): Promise<
     task,
     attempts.flatMap(({ spared = [] }) => spared),
   );
-  const { decisions, failures } = await verifiedByRule(
-    task,
-    attempts.flatMap(({ written = [] }) => written),
-  );
+  const written = attempts.flatMap(({ written = [] }) => written);
+  const verifying = verifiedByRule(task, written);
+  // The findings are prepared while the server answers, once the request has left.
+  await setImmediate();
+  for (const { record } of written) describe(task.rule, task.place, record);
+  const { decisions, failures } = await verifying;
   settle(task, decisions);
   report(task, failures);
 
@@ -40,9 +43,9 @@ export async function verify(task: Task, attempts: readonly Attempt[]): Promise<
 
 /** Has the rule clear the annotations of its own that it no longer needs. Under the brake, not even that is written. */
 export async function clearStamps(task: Task): Promise<void> {
-  const { api, rule, result, found } = task;
-  if (api.options.writable && found.stamped.length && !result.counts.held)
-    report(task, await rule.clearStamps?.(found.stamped, verifyContext(task)));
+  const { api, rule, result, stamped } = task;
+  if (api.options.writable && stamped.length && !result.counts.held)
+    report(task, await rule.clearStamps?.(stamped, verifyContext(task)));
 }
 
 /** For the work that follows a write, which goes on for a while after the run was stopped. */
@@ -89,7 +92,7 @@ function deedOf({ rule }: Task, { outcome, record, reason, newUid }: FinalDecisi
 }
 
 /** What became of each write in the journal, given the final decisions on their records. */
-function receiptsFor({ run, place, found }: Task, sent: readonly Sent[], final: readonly FinalDecision[]): Receipt[] {
+function receiptsFor({ run, origin }: Task, sent: readonly Sent[], final: readonly FinalDecision[]): Receipt[] {
   const { trigger = 'library', actor = PRODUCT } = run.options;
   const keyOf = ({ record }: Decision): string => `${record.holder.metadata.uid} ${record.id}`;
   const finalOf = new Map(final.map((decision) => [keyOf(decision), decision]));
@@ -100,6 +103,6 @@ function receiptsFor({ run, place, found }: Task, sent: readonly Sent[], final: 
     const [holder, owners] = [refOf(first.record.holder), covers.flatMap(ownersOf)];
     const reason = covers.length > 1 && !instead ? `${end.reason}; and ${covers.length - 1} more` : end.reason;
     const what = { action, written, outcome: end.outcome, reason, holder, owners, records: covers.length };
-    return [{ version: 1, id, runId: run.id, time, ...place, clusterId: found.clusterId, ...what, trigger, actor }];
+    return [{ version: 1, id, runId: run.id, time, ...origin, ...what, trigger, actor }];
   });
 }

@@ -14,14 +14,12 @@ export const brake: Guard = {
   question: "Do few enough of the rule's records seem dead?",
   passed: 'the brake judges a whole sweep, and not one record',
   async check(task, due) {
-    const { run, rule, slice, found } = task;
-    found.due += due.length;
+    const { run, rule, tally } = task;
+    tally.due += due.length;
     if (run.options.force || run.options.unbraked) return due;
-    if (!slice.whole && (found.next ?? slice.returnTo)) {
-      found.isPutOff = true;
-      return [];
-    }
-    const text = brakeReason(rule.config.brake, await weigh(task));
+    const whole = tally.weighWhole();
+    if (!whole) return [];
+    const text = brakeReason(rule.config.brake, await weigh(task, whole));
     return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
   },
 };
@@ -32,18 +30,17 @@ export function brakeReason({ count, percent }: CommonConfig['brake'], { due, ch
   return `the brake holds: ${due} of ${checked} records are due, which is more than ${count} and more than ${percent}%`;
 }
 
-async function weigh(task: Task): Promise<Weight> {
-  const { api, rule, scope, selector, slice, found, memory } = task;
+/** Adds to what was `read` the records that events, a plan or a finalizer didn't point at. */
+async function weigh(task: Task, read: Weight): Promise<Weight> {
+  const { api, rule, scope, selector, tally, memory } = task;
   const { brake, remembers } = rule.config;
-  const isSliced = slice.from ?? found.next;
-  const read = (isSliced && slice.whole) || { checked: slice.checked + found.checked, due: slice.due + found.due };
   // Events come one at a time, so they are weighed with all that the memory has as missing.
   const missing =
     remembers && scope.hints && selector.isPart ? await memory.missing.read().catch(() => undefined) : undefined;
   const recent = [...(missing?.values() ?? [])].filter(
     (since) => !since || api.now() / 1000 - since < WEIGHED_FOR_SECONDS,
   );
-  const due = Math.max(read.due, found.due, recent.length);
+  const due = Math.max(read.due, tally.due, recent.length);
   const weight = { due, checked: Math.max(read.checked, due) };
   if (!selector.isPart || !brakeReason(brake, weight)) return weight;
 

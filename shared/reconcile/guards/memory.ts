@@ -45,7 +45,7 @@ export const memory: Guard = {
         return { ...decision, checks, needsApproval: true };
       }
       // What waits will be due soon, so the brake weighs it now.
-      if (code === 'absence-unconfirmed') task.found.due++;
+      if (code === 'absence-unconfirmed') task.tally.due++;
       return spare(decision, memory.question, { code, text, retryable });
     });
   },

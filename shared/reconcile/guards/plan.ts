@@ -9,9 +9,9 @@ import type { Guard } from './guard.js';
 export const plan: Guard = {
   question: 'Is it as it was reviewed?',
   passed: 'no plan says otherwise',
-  async check({ run, api, rule, scope, place, found }, due) {
+  async check({ run, api, rule, scope, place, origin }, due) {
     // Findings and journal records carry it from here on.
-    const here = (found.clusterId = await clusterIdOf(api));
+    const here = (origin.clusterId = await clusterIdOf(api));
     const [only, { pinned }] = [approvedIds(rule, scope), rule.config];
     if (!only && !pinned) return due;
     const planned = only && new Set(only);

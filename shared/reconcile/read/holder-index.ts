@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../clock.js';
 import { type Api, relisting } from '../../cluster/api.js';
+import { isListCheaper } from '../../cluster/get-or-list.js';
 import { formatKind, type ObjectRef, qualifiedName } from '../../cluster/names.js';
 import { apiVersionOf, type KubeObject, type Named, type Resource } from '../../cluster/objects.js';
 import { currentVersion, follow, type WatchEvent } from '../../cluster/watch.js';
@@ -9,8 +10,6 @@ import { stringifyJson, tryParseJson } from '../../format/json.js';
 import { namedNamespaces } from '../../rules/holders.js';
 import type { Rule } from '../../rules/rule.js';
 
-/** To search by field, the server walks every holder. This many searches cost it about as much as one list. */
-export const SEARCHES_PER_LIST = 16;
 /** Where there is no field to search by, listing this many holders counts as one search. */
 const HOLDERS_PER_SEARCH = 250;
 /** The server ends each watch after a second, so an index whose stream wasn't opened anew for this long may be behind. */
@@ -90,7 +89,7 @@ export class HolderIndex {
   async find(owners: readonly ObjectRef[]): Promise<{ holders: KubeObject[]; names: Named[] } | undefined> {
     this.#askedAt = this.clock.now();
     if (this.rule.config.lookup.fields) this.#spent += owners.length;
-    if (this.#spent <= SEARCHES_PER_LIST || this.#askedAt - this.#failedAt < RETRY_MS) return undefined;
+    if (!isListCheaper(this.#spent) || this.#askedAt - this.#failedAt < RETRY_MS) return undefined;
     const isCurrent = this.#watch && Math.abs(this.#askedAt - this.#currentAt) < CURRENT_MS;
     if (!isCurrent && !(await (this.#updating ??= this.#update().finally(() => (this.#updating = undefined)))))
       return undefined;

@@ -1,7 +1,7 @@
 import { unlessAborted } from '../../clock.js';
 import { relistingPages } from '../../cluster/api.js';
 import { Fault } from '../../cluster/fault.js';
-import { listIfCheaper } from '../../cluster/get-or-list.js';
+import { isListCheaper, listIfCheaper } from '../../cluster/get-or-list.js';
 import { formatKind, qualifiedName } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { groupBy } from '../../group-by.js';
@@ -10,7 +10,6 @@ import { type Cursor, type HolderPage, holderPages, type HolderQuery, refusesSea
 import type { HolderSearch } from '../selector.js';
 import { START_OVER } from '../slice.js';
 import type { Task } from '../task.js';
-import { SEARCHES_PER_LIST } from './holder-index.js';
 
 type Failures = { readonly query: HolderQuery; readonly error: unknown }[];
 
@@ -38,9 +37,13 @@ export async function* findHolders(
         for await (const holders of search(ofKind, own)) yield { holders: holders.filter(isNew), next: START_OVER };
         continue;
       }
-      for await (const { holders, next } of pagesOf(ofKind, { ...list, from: from?.kind === kind ? from : undefined }))
+      for await (const { holders, bytes, next } of pagesOf(ofKind, {
+        ...list,
+        from: from?.kind === kind ? from : undefined,
+      }))
         yield {
           holders: holders.filter(isNew),
+          bytes,
           next: next ? { ...next, kind } : following && { kind: following.kind },
         };
     } catch (error) {
@@ -118,7 +121,7 @@ async function* searchByField(
 ): AsyncGenerator<readonly KubeObject[], Failures> {
   const namespaces = [...groupBy(searches, ({ namespace }) => namespace).keys()];
   const lists = (namespaces.includes(undefined) ? [undefined] : namespaces).map((namespace) => ({ namespace }));
-  if (searches.length > SEARCHES_PER_LIST * lists.length) {
+  if (isListCheaper(searches.length, lists.length)) {
     const failures = yield* readEach(task, lists);
     if (failures.every(({ error }) => error instanceof Fault && error.slow)) return failures;
     return yield* readEach(task, searches);

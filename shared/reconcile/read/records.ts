@@ -20,7 +20,7 @@ const BYTES_PER_RECORD = 500;
  * up, those that are in use are settled. That early look may spare a record, and never condemns one.
  */
 export async function readRecords(task: Task): Promise<HeldRecord[]> {
-  const { run, scope, selector, slice, found } = task;
+  const { run, scope, selector, slice, tally } = task;
   const isLate = lateness(run.runtime.clock, scope.readUntil);
   let [suspects, unjudged]: [HeldRecord[], HeldRecord[]] = [[], []];
   let [suspectBytes, unjudgedBytes] = [0, 0];
@@ -29,28 +29,28 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
 
   const pages = findHolders(task, selector.searches, slice.from);
   // A shard may end at any page, and an event seldom has a second one.
-  for await (const { holders, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
+  for await (const { holders, bytes, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
     const records = holders.flatMap((holder) => selectedRecords(task, holder));
-    found.checked += records.length;
+    tally.checked += records.length;
     lacking = holders.reduce((soFar, holder) => lackedBy(task, holder, soFar), lacking);
     unjudged = unjudged.concat(records);
     if (!next) continue;
 
     // For many records, one list of the owners serves all pages. For a few large holders it would be out of proportion.
     if (unjudged.length > MOST_RECORDS) early ??= new Evidence(task.api, true);
-    if (early ?? (unjudgedBytes += bytesOf(records)) > MOST_BYTES) {
+    if (early ?? (unjudgedBytes += bytesOf(records, holders.length, bytes)) > MOST_BYTES) {
       const due = settle(task, await assess(task, unjudged, early)).map(({ record }) => record);
       [suspects, suspectBytes] = [suspects.concat(due), suspectBytes + bytesOf(due)];
       [unjudged, unjudgedBytes] = [[], 0];
     }
     if (isLate() || suspectBytes > MOST_BYTES) {
-      found.next = next;
+      tally.stoppedAt = next;
       break;
     }
   }
 
   const holder = task.kinds.length > 1 ? 'holder' : task.resource.kind;
-  for (const what of found.next || slice.from ? [] : (lacking ?? []))
+  for (const what of tally.isUnsliced ? (lacking ?? []) : [])
     task.result.warnings.push({ ...task.place, message: `no ${holder} has ${what}; check the rule` });
   return suspects.concat(unjudged);
 }
@@ -74,9 +74,11 @@ export function sizeOf(holder: KubeObject): number {
   return size;
 }
 
-function bytesOf(records: readonly HeldRecord[]): number {
+/** Measuring costs as much as parsing. So where the records keep every holder of a page, its length is taken. */
+function bytesOf(records: readonly HeldRecord[], pageItems?: number, pageBytes?: number): number {
   const holders = [...groupBy(records, ({ holder }) => holder).keys()];
-  return holders.reduce((sum, holder) => sum + sizeOf(holder), records.length * BYTES_PER_RECORD);
+  const known = holders.length === pageItems ? pageBytes : undefined;
+  return records.length * BYTES_PER_RECORD + (known ?? holders.reduce((sum, holder) => sum + sizeOf(holder), 0));
 }
 
 /** To be asked after each page: would one more, as slow as the last, end after this time? */

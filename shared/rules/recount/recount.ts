@@ -1,4 +1,5 @@
 import { type Api, type Page, relisting } from '../../cluster/api.js';
+import { namespacesToList } from '../../cluster/get-or-list.js';
 import { formatKind, type GroupKind, sameKind } from '../../cluster/names.js';
 import type { KubeObject, Resource } from '../../cluster/objects.js';
 import { isObject } from '../../format/json.js';
@@ -47,9 +48,6 @@ export interface RecountOptions<T> {
   /** What to keep of each object, to say who is charged. */
   readonly keep?: (object: KubeObject) => T;
 }
-
-/** Quotas in up to this many namespaces are counted in each, which leaves out the objects of all the others. */
-const MOST_NAMESPACES = 4;
 
 /** One key of one quota. */
 interface Line<T> {
@@ -130,11 +128,10 @@ async function countKind<T>(
   { keep, namespaces, allQuotas }: RecountOptions<T>,
 ): Promise<T[]> {
   const evaluator = evaluatorOf(resource);
-  const named = new Set(lines.map(({ namespace }) => namespace));
   async function* pages(): AsyncGenerator<Pick<Page, 'items'>> {
     if (allQuotas && sameKind(resource, RESOURCE_QUOTA)) yield { items: allQuotas };
     else
-      for (const namespace of namespaces ?? (named.size <= MOST_NAMESPACES ? named : [undefined]))
+      for (const namespace of namespaces ?? namespacesToList(lines.map(({ namespace }) => namespace)))
         yield* api.pages(resource, { namespace, metadataOnly: !evaluator });
   }
   const { parts, kept } = await relisting(async () => {

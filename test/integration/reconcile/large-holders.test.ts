@@ -56,4 +56,11 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     expect(report.counts).toEqual({ checked: 34, live: 1, failed: 30, released: 3 });
     expect(report.unfinished).toBeUndefined();
   });
+
+  it('are all in the report of a forced run that events pointed at them', async () => {
+    const hints = ['a', 'z'].map((name) => ({ transition: 'deleted' as const, group: '', kind: 'Namespace', name }));
+    const report = await product().sweep({ hints }, { force: true });
+    expect(proxy.requests.filter(({ method }) => method === 'DELETE')).toHaveLength(30);
+    expect(report.counts).toEqual({ checked: 31, live: 1, released: 30 });
+  });
 });
