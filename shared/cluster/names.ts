@@ -51,6 +51,11 @@ export function qualifiedName({ namespace, name }: { namespace?: string | undefi
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** The namespace that an object lies in, or that it is. */
+export function homeOf(ref: ObjectRef): string | undefined {
+  return sameKind(ref, NAMESPACE) ? ref.name : ref.namespace;
+}
+
 export function formatRef(ref: ObjectRef): string {
   return `${ref.kind} ${qualifiedName(ref)}`;
 }

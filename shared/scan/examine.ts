@@ -1,6 +1,6 @@
 import { addAbortListener, setMaxListeners } from 'node:events';
 import { Api } from '../cluster/api.js';
-import { formatKind, NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
+import { formatKind, homeOf, NAMESPACE, type ObjectRef } from '../cluster/names.js';
 import { apiVersionOf } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { ConfigError, messageOf } from '../errors.js';
@@ -124,7 +124,7 @@ function inScope(obstacles: readonly Obstacle[], { namespace, target }: ExamineO
   const isAskedAbout = (obstacle: Obstacle): boolean => {
     const { object } = obstacle;
     if (target) return object.uid === target.uid;
-    const home = sameKind(object, NAMESPACE) ? object.name : object.namespace;
+    const home = homeOf(object);
     return namespace === undefined || home === namespace || (!!obstacle.problem && !!obstacle.reachesNamespace);
   };
   return [...reachedFrom(obstacles.filter(isAskedAbout))];

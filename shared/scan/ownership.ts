@@ -1,5 +1,6 @@
 import { Api } from '../cluster/api.js';
 import { distinctKinds, formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
+import { afterCollector } from './collector.js';
 import { type ListedObject, listedOf } from './listed.js';
 import { referenceJudge, type ReferenceJudgement } from './references.js';
 import type { Scene } from './scene.js';
@@ -20,10 +21,6 @@ export interface GoneOwner extends ReferenceJudgement {
   /** Its kind couldn't be listed in the other namespaces. */
   readonly mayBeElsewhere: boolean;
 }
-
-/** A collector with a backlog works in bursts, up to some 3 s apart. */
-const QUIET_MS = 5000;
-const MOST_LOOKS = 3;
 
 /** Flawed ownerReferences: suspected from the inventory, proved by fresh reads, and then seen to last. */
 export async function flawedDependents(scene: Scene): Promise<FlawedDependent[]> {
@@ -48,8 +45,10 @@ export async function flawedDependents(scene: Scene): Promise<FlawedDependent[]>
   ]);
   // Of a kind that couldn't be listed, every owner is missing, and asking for each would fail as often.
   const wasListed = (kind: GroupKind): boolean => inventory.objectsOf(kind) !== undefined || searched(kind);
-  const [read, newKinds] = await Promise.all([
-    reader.sight(ownersThatAre('missing', suspects).filter(wasListed)),
+  const missingOf = (listed: ListedObject): ObjectRef[] => ownersThatAre('missing', [listed]).filter(wasListed);
+  const backlog = new Map([...unowned, ...elsewhere].map((listed) => [listed, missingOf(listed)]));
+  const [{ read, left, isLate }, newKinds] = await Promise.all([
+    afterCollector(scene, backlog, unowned.flatMap(missingOf)),
     servedSince(scene, ownersThatAre('unserved-kind', suspects)),
   ]);
 
@@ -68,15 +67,11 @@ export async function flawedDependents(scene: Scene): Promise<FlawedDependent[]>
     });
     return { listed, judgements, gone };
   };
-  const backlog = [
-    ...suspects.filter((listed) => examine(listed).gone.length > 0),
-    ...elsewhere.filter((listed) => ownersThatAre('missing', [listed]).some(searched)),
-  ];
-  const { left, isLate } = await afterCollector(scene, backlog);
-  const watched = new Set(backlog);
   return suspects.flatMap((listed) => {
-    const now = watched.has(listed) ? left.get(listed) : listed;
-    return now ? { ...examine(now), isLate: isLate && watched.has(listed) } : [];
+    const first = examine(listed);
+    if (first.gone.length === 0) return { ...first, isLate: false };
+    const now = left.get(listed);
+    return now ? { ...first, listed: now, isLate } : [];
   });
 }
 
@@ -110,34 +105,4 @@ async function servedSince({ reader }: Scene, owners: readonly ObjectRef[]): Pro
     (await reader.attempt(kind, async () => !(await api.resolve(kind)))) ? [] : formatKind(kind),
   );
   return new Set((await Promise.all(checks)).flat());
-}
-
-/**
- * Nothing records when an owner went, and in a healthy cluster too its dependents dangle until the collector gets to
- * them. So they are read again until it has left them all alone for a while. If it never does, it is only late.
- */
-async function afterCollector(
-  scene: Scene,
-  backlog: readonly ListedObject[],
-): Promise<{ left: Map<ListedObject, ListedObject>; isLate: boolean }> {
-  const { reader, runtime } = scene;
-  const stateOf = ({ deletion, references }: ListedObject): string => JSON.stringify([deletion?.at, references]);
-  let left = new Map(backlog.map((listed) => [listed, listed]));
-  if (!backlog.some(({ createdAt, deletion }) => scene.hasLasted(deletion?.at ?? createdAt)))
-    return { left, isLate: false };
-
-  for (let look = 0; look < MOST_LOOKS; look++) {
-    const watched = [...left.keys()];
-    reader.count('watched', watched.length);
-    // Whoever asks for a shorter `stuckFor` wants to hear of what has lasted only that long.
-    await runtime.clock.sleep(Math.min(QUIET_MS, reader.terms.stuckFor), reader.api.options.signal);
-    reader.count('watched', -watched.length);
-    const unchanged = await reader.again(watched, true, (item, earlier) => {
-      const listed = listedOf(earlier.resource, item);
-      return stateOf(listed) === stateOf(earlier) ? ([earlier, listed] as const) : undefined;
-    });
-    left = new Map(unchanged);
-    if (left.size === watched.length || left.size === 0) return { left, isLate: false };
-  }
-  return { left, isLate: true };
 }

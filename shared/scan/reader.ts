@@ -1,5 +1,5 @@
 import type { Api, Query } from '../cluster/api.js';
-import { Evidence, type Sighting } from '../cluster/evidence.js';
+import { Evidence, type Sighting, type Sought } from '../cluster/evidence.js';
 import { hasCode, isTransient } from '../cluster/fault.js';
 import { listIfCheaper } from '../cluster/get-or-list.js';
 import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
@@ -119,7 +119,7 @@ export class ScanReader {
   }
 
   /** Reads these objects now, and so later than whatever named them. One that stays unknown makes the scan incomplete. */
-  async sight(objects: readonly ObjectRef[]): Promise<(object: ObjectRef) => Sighting> {
+  async sight(objects: readonly Sought[]): Promise<(object: ObjectRef) => Sighting> {
     const read = await new Evidence(this.api).sight(objects);
     for (const sighting of objects.map(read)) {
       if (sighting.state !== 'unknown') continue;

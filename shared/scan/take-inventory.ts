@@ -1,4 +1,4 @@
-import { Api } from '../cluster/api.js';
+import { Api, type Query } from '../cluster/api.js';
 import { Fault, hasCode, isTransient } from '../cluster/fault.js';
 import { NAMESPACE, sameKind } from '../cluster/names.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
@@ -11,6 +11,8 @@ import { PAGE_SIZE, type ScanReader } from './reader.js';
 
 const READ_WHOLE = [API_SERVICE, ...WEBHOOK_CONFIGURATIONS];
 const CONVERSION_WEBHOOK = ['f:spec', 'f:conversion', 'f:webhook'];
+/** The lists in flight share this many objects, so the last large kinds need fewer round trips. */
+const OBJECTS_AT_ONCE = 12_000;
 
 /** Lists each kind once, as metadata only. */
 export async function takeInventory(reader: ScanReader): Promise<Inventory> {
@@ -20,6 +22,7 @@ export async function takeInventory(reader: ScanReader): Promise<Inventory> {
   if (Number.isNaN(api.now())) throw new Error('the server sends no Date header, so nothing can be told to be stuck');
   const inventory = new Inventory(api.now(), served);
   const mayConvert = new Set<string>();
+  const listing = new Set<Resource>();
 
   const fail = (resource: Resource, error: unknown): void => {
     inventory.failures.set(resource, error);
@@ -29,8 +32,14 @@ export async function takeInventory(reader: ScanReader): Promise<Inventory> {
     const stoppable = api.with({ signal: AbortSignal.any([signal, api.options.signal ?? signal]) });
     const extensions = new Map<string, Whole>();
     const isWhole = READ_WHOLE.some((kind) => sameKind(kind, resource));
+    let isUnderWay = false;
+    // The first page is short, so that its answer soon shows that the kind doesn't hang.
+    const pageShare = (): number => (isUnderWay ? Math.floor(OBJECTS_AT_ONCE / listing.size) : PAGE_SIZE);
+    const query = { namespace: terms.namespace, metadataOnly: !isWhole, pageShare };
+    listing.add(resource);
     try {
-      const all = await listKind(stoppable, resource, terms.namespace, isWhole, (item) => {
+      const all = await listKind(stoppable, resource, query, (item) => {
+        isUnderWay = true;
         heard();
         reader.terms.onListing?.();
         const listed = listedOf(resource, item, needsLabels(inventory, resource, item));
@@ -45,6 +54,8 @@ export async function takeInventory(reader: ScanReader): Promise<Inventory> {
     } catch (error) {
       signal.throwIfAborted();
       fail(resource, error);
+    } finally {
+      listing.delete(resource);
     }
   };
   const listAll = async (kinds: readonly Resource[]): Promise<void> => {
@@ -69,13 +80,12 @@ export async function takeInventory(reader: ScanReader): Promise<Inventory> {
 async function listKind(
   api: Api,
   resource: Resource,
-  namespace: string | undefined,
-  isWhole: boolean,
+  query: Query,
   pick: (item: KubeObject) => ListedObject,
 ): Promise<ListedObject[]> {
+  const { namespace } = query;
   try {
-    if (namespace === undefined || !sameKind(resource, NAMESPACE))
-      return await api.collect(resource, { namespace, metadataOnly: !isWhole, pageSize: PAGE_SIZE }, pick);
+    if (namespace === undefined || !sameKind(resource, NAMESPACE)) return await api.collect(resource, query, pick);
     // A tenant may get their own Namespace, but not list Namespaces.
     const item = await api.get(resource, { name: namespace }, true);
     return item ? [pick(item)] : [];

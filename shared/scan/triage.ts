@@ -1,4 +1,4 @@
-import { formatKind, NAMESPACE, type ObjectRef, sameKind } from '../cluster/names.js';
+import { formatKind, homeOf, type ObjectRef } from '../cluster/names.js';
 import type { IgnoreEntry } from '../config/scan.js';
 import { matchesGlob } from '../format/glob.js';
 
@@ -15,7 +15,7 @@ export function reasonToIgnore(problem: Triaged, entries: readonly IgnoreEntry[]
 }
 
 function matches(entry: IgnoreEntry, { id, type, cluster, object }: Triaged): boolean {
-  const namespace = sameKind(object, NAMESPACE) ? object.name : object.namespace;
+  const namespace = homeOf(object);
   const fits = (pattern: string | undefined, text: string | undefined): boolean =>
     pattern === undefined || (text !== undefined && matchesGlob(pattern, text));
   return (

@@ -1,4 +1,4 @@
-import { NAMESPACE, type ObjectRef, sameKind } from '../../cluster/names.js';
+import { homeOf, NAMESPACE, type ObjectRef } from '../../cluster/names.js';
 import { type AdmissionRequest, type AdmissionWebhook, intercepts, webhooksOf } from '../admission.js';
 import { deadWebhooks } from '../checks/dead-webhook.js';
 import type { ListedObject } from '../listed.js';
@@ -42,7 +42,7 @@ export function requestFor(
   operation: AdmissionRequest['operation'],
   { resource, object, labels }: ListedObject,
 ): AdmissionRequest {
-  const name = sameKind(object, NAMESPACE) ? object.name : object.namespace;
+  const name = homeOf(object);
   if (name === undefined || !inventory.objectsOf(NAMESPACE))
     return { operation, resource, labels, namespaceLabels: undefined };
   // A Namespace that was removed before its contents must be created again, and then has this label alone.

@@ -1,7 +1,7 @@
 import type { Api } from '../../cluster/api.js';
 import { hasCode } from '../../cluster/fault.js';
 import { clusterIdOf } from '../../cluster/identity.js';
-import { NAMESPACE, type ObjectRef, sameKind } from '../../cluster/names.js';
+import { homeOf, type ObjectRef } from '../../cluster/names.js';
 import { groupBy } from '../../group-by.js';
 import type { Problem } from '../../report/problem.js';
 import type { Curable } from '../problems.js';
@@ -37,9 +37,7 @@ export function suggestRules(curable: readonly Curable[], clusterId: string | un
     const objects = [...new Map(same.map(({ problem: { object } }) => [object.uid, object])).values()];
     const findings = [...new Set(same.flatMap((each) => each.cure.finding ?? []))];
     // Naming a namespace also lets the rule work in kube-system, and with a Role alone.
-    const include = [
-      ...new Set(objects.flatMap((object) => (sameKind(object, NAMESPACE) ? object.name : (object.namespace ?? [])))),
-    ];
+    const include = [...new Set(objects.flatMap((object) => homeOf(object) ?? []))];
     const rule = {
       ...cure.rule,
       ...(include.length > 0 && { namespaces: { include } }),

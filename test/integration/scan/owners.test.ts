@@ -140,12 +140,8 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
   it('passes over a dependent that the garbage collector gets to meanwhile', async () => {
     const namespace = await cluster.namespace();
     const dependent = await cluster.create(configMap(namespace, 'next-in-line', ownedBy(gone())));
-    const collector = proxy.intercept(
-      ({ path }) => path.endsWith('/configmaps/gone'),
-      () => cluster.delete(dependent),
-    );
-    expect(await scanned(proxy, { namespace })).toMatchObject({ ok: true, problems: [] });
-    expect(collector.hits).toBe(1);
+    const inThePause = async () => void (await cluster.delete(dependent));
+    expect(await scanned(cluster, { namespace }, inThePause)).toMatchObject({ ok: true, problems: [], younger: [] });
   });
 
   it.each([
