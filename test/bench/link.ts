@@ -34,6 +34,7 @@ export async function startLink({ url, kubeconfig }: Cluster, { megabits = Infin
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const relayed = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return Object.assign(counted, {
+    url: relayed,
     kubeconfig: writeTemp('kubeconfig', readFileSync(kubeconfig, 'utf8').replace(url, relayed)),
     async stop() {
       for (const socket of sockets) socket.destroy();

@@ -6,6 +6,7 @@ import {
   heldWidget,
   namespaceObject,
   projectRoot,
+  QUOTA_API,
   startChild,
   startProxy,
 } from '../sandbox/index.js';
@@ -34,9 +35,16 @@ const EARLIER = process.env.RECLAIM_BENCH_BASELINE;
 const SCAN = ['scan', '--stuck-for', '0s', '-o', 'json'];
 const DRY_RUN = ['sweep', '--preset', 'milo-quota', '--force', '-o', 'json'];
 
-async function measure(program: string, server: { kubeconfig: string; bytes?: number }, args: string[]) {
+const FLOOR = join(projectRoot, 'test/bench/floor-lists.js');
+
+const commandOf = (program: string, args: string[], { kubeconfig }: { kubeconfig: string }) => [
+  ...[program, ...args],
+  ...['--kubeconfig', kubeconfig],
+];
+
+async function measure(command: string[], server: { bytes?: number } = {}) {
   const before = server.bytes ?? 0;
-  const child = startChild(process.execPath, [program, ...args, '--kubeconfig', server.kubeconfig], { env: PROBE });
+  const child = startChild(process.execPath, command, { env: PROBE });
   const wall = await seconds(() => child.done);
   const [, cpu, peak] = /cpuSeconds=(\S+) maxRssKiB=(\d+)/.exec(child.stderr)!.map(Number);
   return {
@@ -48,19 +56,25 @@ async function measure(program: string, server: { kubeconfig: string; bytes?: nu
   };
 }
 
-/** Medians of ours and of the earlier release's, run in turns. */
+/** Medians of ours, of a bare client that makes only these `lists`, and of the earlier release, run in turns. */
 async function sideBySide(
-  server: { kubeconfig: string; bytes: number },
-  args: string[],
+  { caFile, tokenFile }: Cluster,
+  link: { url: string; kubeconfig: string; bytes: number },
   rounds: number,
-  check: (report: any) => void,
+  { args, check, lists, objects }: { args: string[]; check: (report: any) => void; lists: object[][]; objects: number },
 ) {
-  const programs = EARLIER ? [OURS, EARLIER] : [OURS];
-  const runs = programs.map((): Awaited<ReturnType<typeof measure>>[] => []);
+  const commands = [
+    commandOf(OURS, args, link),
+    [FLOOR, link.url, caFile, tokenFile, JSON.stringify(lists)],
+    ...(EARLIER ? [commandOf(EARLIER, args, link)] : []),
+  ];
+  const runs = commands.map((): Awaited<ReturnType<typeof measure>>[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [at, program] of programs.entries()) {
-      runs[at].push(await measure(program, server, args));
-      check(JSON.parse(runs[at][round].stdout));
+    for (const [at, command] of commands.entries()) {
+      runs[at].push(await measure(command, link));
+      const output = JSON.parse(runs[at][round].stdout);
+      if (command[0] === FLOOR) expectEqual('objects listed', output, objects);
+      else check(output);
     }
   }
   const middle = (all: (typeof runs)[0], key: 'wall' | 'cpu' | 'megabytes') => median(all.map((run) => run[key]));
@@ -71,10 +85,14 @@ async function sideBySide(
   }));
 }
 
-function against(work: string, ours: number, earlier: number | undefined, ratio: number): Row {
-  if (earlier === undefined) return { work, measured: `${ours.toFixed(2)} s` };
-  const measured = `${ours.toFixed(2)} s; the earlier release takes ${earlier.toFixed(2)} s, ${times(earlier / ours)} as long`;
-  return { work, measured, target: `at least ${ratio}×`, met: earlier / ours >= ratio };
+function against(work: string, [ours, floor, earlier]: number[], ratio: number): Row[] {
+  const beside = (took: number, more = '') =>
+    `${took.toFixed(2)} s${earlier ? `; the earlier release takes ${more}${times(earlier / took)} as long` : ''}`;
+  const verdict = earlier ? { target: `at least ${ratio}×`, met: earlier / ours >= ratio } : {};
+  return [
+    { work, measured: beside(ours, `${earlier?.toFixed(2)} s, `), ...verdict },
+    { work: '… a bare client that makes only the largest of those lists', measured: beside(floor) },
+  ];
 }
 
 const createNamespaces = (cluster: Cluster) => cluster.createAll(NAMESPACES.map((name) => namespaceObject(name)));
@@ -102,15 +120,26 @@ export const scanCost: Case = ({ full }) =>
       own(startLink(cluster)),
       own(startLink(cluster, { megabits: 50, roundTripMs: 40 })),
     ]);
+    // The inventory, and then the owners afresh.
+    const parts = kinds.map(({ group, kind }) => ({ path: `/apis/${group}/v1/${kind.toLowerCase()}s` }));
     const findsAll = ({ problems }: any) => expectEqual('problems', problems.length, size / 10);
-    const [ours, earlier] = await sideBySide(near, SCAN, rounds, findsAll);
-    const [oursFar, earlierFar] = await sideBySide(far, SCAN, rounds, findsAll);
+    const scan = { args: SCAN, check: findsAll, lists: [parts, parts], objects: 2 * size };
+    const [scanned, scannedFar] = [
+      await sideBySide(cluster, near, rounds, scan),
+      await sideBySide(cluster, far, rounds, scan),
+    ];
 
     progress(`seeding ${number(size)} claims`);
     await seedHealthy(cluster, size * 0.9);
     await seedOrphans(cluster, size / 10);
     const plansAll = ({ counts }: any) => expectEqual('planned', counts.planned, size / 10);
-    const [oursDry, earlierDry] = await sideBySide(far, DRY_RUN, rounds, plansAll);
+    const lists = [
+      [{ path: `/apis/${QUOTA_API}/resourceclaims`, whole: true }],
+      [{ path: '/apis/networking.datumapis.com/v1alpha/httpproxies' }],
+    ];
+    const dry = await sideBySide(cluster, far, rounds, { args: DRY_RUN, check: plansAll, lists, objects: size * 1.9 });
+    const [ours, , earlier] = scanned;
+    const each = (runs: typeof dry, key: 'wall' | 'cpu') => runs.map((run) => run[key]);
     const link = 'over 50 Mbit/s and 40 ms';
     return [
       {
@@ -118,9 +147,9 @@ export const scanCost: Case = ({ full }) =>
         measured: `${ours.megabytes.toFixed(2)} MB${earlier ? `; the earlier release reads ${earlier.megabytes.toFixed(1)} MB` : ''}`,
         ...(full && { target: 'at most 2 MB', met: ours.megabytes <= 2 }),
       },
-      against(`${work}: CPU time`, ours.cpu, earlier?.cpu, 2),
-      against(`${work}, with --stuck-for 0s, ${link}`, oursFar.wall, earlierFar?.wall, 3),
-      against(`Dry run of ${number(size)} claims, ${link}`, oursDry.wall, earlierDry?.wall, 3),
+      ...against(`${work}: CPU time`, each(scanned, 'cpu'), 2),
+      ...against(`${work}, with --stuck-for 0s, ${link}`, each(scannedFar, 'wall'), 3),
+      ...against(`Dry run of ${number(size)} claims, ${link}`, each(dry, 'wall'), 3),
     ];
   });
 
@@ -137,7 +166,7 @@ export const scanFinalizers: Case = ({ full }) =>
       );
       // The first of a shape goes through the API server, which drops its deletionTimestamp.
       await plant(cluster, [heldWidget('default', `pattern${at}`, { metadata: { finalizers: [] } }), ...held]);
-      const run = await measure(OURS, cluster, ['scan']);
+      const run = await measure(commandOf(OURS, ['scan'], cluster));
       expectEqual('causes', /from (\d+) causes/.exec(run.stdout)?.[1], String(size));
       cpu.push(run.cpu);
     }
@@ -160,7 +189,7 @@ export const scanHanging: Case = () =>
       ({ path }) => /\/part\d+items$/.test(path),
       (_request, { hang }) => hang(),
     );
-    const { wall, stdout } = await measure(OURS, proxy, SCAN);
+    const { wall, stdout } = await measure(commandOf(OURS, SCAN, proxy));
     expectEqual('unread kinds', JSON.parse(stdout).errors.length, 90);
     const timeouts = wall / 15;
     return [
