@@ -58,11 +58,13 @@ export function command(
   takes: (keyof typeof SHARED)[],
   formats = ['table', 'json'],
 ): Command {
-  return clusterCommand(name, summary, takes, formats)
-    .optionsGroup(CHOICES)
+  return withRuleFlags(clusterCommand(name, summary, takes, formats).optionsGroup(CHOICES)).optionsGroup('Options:');
+}
+
+export function withRuleFlags(built: Command): Command {
+  return built
     .option('--preset <name>', `only this preset (repeatable): ${presetNames().join(', ')}`, repeatable)
-    .option('--rule <name>', 'only this rule (repeatable)', repeatable)
-    .optionsGroup('Options:');
+    .option('--rule <name>', 'only this rule (repeatable)', repeatable);
 }
 
 const CHOICES = 'Clusters and rules:';

@@ -56,7 +56,7 @@ function unreadable(name: string, error: unknown): ConfigError {
 }
 
 /** What is wrong with the inputs, each cause once: the wrong file altogether has the same fault on every line. */
-export class Problems {
+export class InputFaults {
   readonly #causes = new Map<string, { place: string; repeats: number }>();
 
   add(name: string, line: number, cause: string): void {

@@ -9,7 +9,7 @@ import { journalLineOf } from '../shared/journal/read.js';
 import { isReceiptsFile, type Receipt, receiptsFileOf } from '../shared/journal/receipt.js';
 import type { JournalRecord } from '../shared/journal/record.js';
 import { type Flags, once } from './flags.js';
-import { filesAt, Problems, readInputs } from './inputs.js';
+import { filesAt, InputFaults, readInputs } from './inputs.js';
 
 export interface JournalFlags extends Flags {
   readonly run?: string;
@@ -61,7 +61,7 @@ export async function readJournals(
     .filter((file) => file !== '-')
     .map(receiptsFileOf)
     .filter(existsSync);
-  const [harmless, broken] = [new Problems(), new Problems()];
+  const [harmless, broken] = [new InputFaults(), new InputFaults()];
   const lost: Remark[] = [];
   const read = { records: 0, receipts: 0 };
   // Receipts first: `history` then needn't keep what it knows of an attempt until the receipt replaces it.

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { ConfigError } from '../shared/errors.js';
-import { parseRequest } from '../shared/queue/invocation.js';
 import { runFor } from '../shared/queue/run.js';
 import { fanOut } from '../shared/queue/sweep.js';
 import { bearerToken, emailIn } from './bearer.js';
+import { parseRequest } from './request.js';
 import { serve } from './serve.js';
 
 const name = z.string().min(1);

@@ -1,6 +1,5 @@
 import type { Request } from '@google-cloud/functions-framework';
-import { tryParseJson } from '../shared/format/json.js';
-import { valueAt } from '../shared/format/path.js';
+import { claimOf } from '../shared/format/jwt.js';
 
 export function bearerToken(request: Request): string | undefined {
   return /^Bearer +([\x21-\x7e]+)$/i.exec(request.get('authorization') ?? '')?.[1];
@@ -8,7 +7,6 @@ export function bearerToken(request: Request): string | undefined {
 
 /** Whom a Google ID token names. Cloud Run has verified the token before a function that needs IAM sees it. */
 export function emailIn(token: string | undefined): string | undefined {
-  const claims = tryParseJson(Buffer.from(token?.split('.')[1] ?? '', 'base64url').toString());
-  const email = valueAt(claims, ['email']);
+  const email = claimOf(token, 'email');
   return typeof email === 'string' ? email : undefined;
 }

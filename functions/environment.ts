@@ -9,6 +9,7 @@ import type { Sink } from '../shared/report/sink.js';
 import { localSweep, sweepByAdmin } from '../shared/report/sinks/notifications/sweep-line.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
+const WORKING_SHARE = 0.8;
 /** A target that is slow holds up a reply for no longer. What it missed is sent after the next scan or sweep. */
 const NOTIFY_WITHIN_MS = 45_000;
 
@@ -53,5 +54,5 @@ function runtimeFrom({ RECLAIM_CONFIG: setting = '', K_SERVICE: service }: NodeJ
 export function workingTimeMs(): number {
   const { RECLAIM_TIMEOUT_SECONDS: own, CLOUD_RUN_TIMEOUT_SECONDS: platform } = process.env;
   const seconds = [own, platform].map(Number).find((value) => value > 0) ?? DEFAULT_TIMEOUT_SECONDS;
-  return seconds * 800;
+  return seconds * 1000 * WORKING_SHARE;
 }

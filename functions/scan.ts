@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseRequest } from '../shared/queue/invocation.js';
+import { parseRequest } from './request.js';
 import { serve } from './serve.js';
 
 const request = z.strictObject({ cluster: z.string().min(1) }).partial();

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parseRequest } from '../shared/queue/invocation.js';
 import { sweepFleet } from '../shared/queue/sweep.js';
+import { parseRequest } from './request.js';
 import { serve } from './serve.js';
 
 // A caller who sends a scope means `admin`, and must not get a sweep of everything instead.

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { isDnsLabel } from '../shared/cluster/names.js';
 import { failedReport } from '../shared/report/report.js';
 import { messageOf } from '../shared/errors.js';
-import { parseRequest, type Reply } from '../shared/queue/invocation.js';
+import type { Reply } from '../shared/queue/invocation.js';
 import { runFor } from '../shared/queue/run.js';
 import { rightsOf, type TenantRights, TokenRejected } from '../shared/tools/tenant.js';
 import { bearerToken } from './bearer.js';
+import { parseRequest } from './request.js';
 import { serve } from './serve.js';
 
 const request = z.strictObject({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { parseRequest } from '../shared/queue/invocation.js';
 import { Watcher } from '../shared/controller/watch.js';
 import { workingTimeMs } from './environment.js';
+import { parseRequest } from './request.js';
 import { serve } from './serve.js';
 
 const request = z.strictObject({ cluster: z.string().min(1), seconds: z.number().positive() }).partial();

@@ -1,7 +1,8 @@
 import { localActor } from './actor.js';
 import type { Config } from './config/schema.js';
+import { runToEnd } from './reconcile/run.js';
 import type { Report } from './report/report.js';
-import { runWithBuckets } from './quota/buckets.js';
+import { withBuckets } from './quota/buckets.js';
 import { createRuntime } from './reconcile/runtime.js';
 import type { Scope } from './reconcile/scope.js';
 import type { RunOptions } from './reconcile/request.js';
@@ -28,14 +29,9 @@ export async function sweep(config: Config, options: SweepOptions = {}): Promise
   const { cluster, rules, namespace, name, only, apply, force, all, signal, onProgress } = options;
   const runtime = createRuntime(config);
   try {
-    return await runWithBuckets(runtime, [{ cluster, rules, namespace, name, only }], {
-      apply,
-      force,
-      all,
-      signal,
-      onProgress,
-      actor: localActor(),
-    });
+    const scopes = [{ cluster, rules, namespace, name, only }];
+    const terms = { apply, force, all, signal, onProgress, actor: localActor() };
+    return (await withBuckets(runtime, terms, (terms) => runToEnd(runtime, scopes, terms))).report;
   } finally {
     await runtime.close();
   }

@@ -9,7 +9,7 @@ import { DistinctHints, route } from '../../shared/events/route.js';
 import { isGlob, matchesGlob } from '../../shared/format/glob.js';
 import { plural } from '../../shared/wording.js';
 import { command, examples, type Flags } from '../flags.js';
-import { filesAt, Problems, readInputs } from '../inputs.js';
+import { filesAt, InputFaults, readInputs } from '../inputs.js';
 import { withProgress } from '../render/progress.js';
 import { printReport } from '../render/report.js';
 import { inSession, type Session } from '../session.js';
@@ -67,7 +67,7 @@ async function readEvents(
     matchesGlob(cluster, hinted.cluster) || hinted.cluster.startsWith(`${cluster}/`);
 
   const found = new DistinctHints();
-  const problems = new Problems();
+  const problems = new InputFaults();
   let [read, relevant] = [0, 0];
   for await (const { name, ...document } of readInputs(await filesAt(paths), { signal })) {
     if ('problem' in document) {

@@ -2,11 +2,10 @@ import { Command, Option } from 'commander';
 import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { objectsIn, type SavedObject } from '../../shared/cluster/saved/parse.js';
-import { presetNames } from '../../shared/config/presets.js';
 import { ConfigError } from '../../shared/errors.js';
 import { EXPECT } from '../../shared/tools/expectations.js';
 import { testRules } from '../../shared/tools/test-rules.js';
-import { examples, type Flags, once, repeatable } from '../flags.js';
+import { examples, type Flags, once, withRuleFlags } from '../flags.js';
 import { filesAt, readInputs } from '../inputs.js';
 import { parseTime } from '../journals.js';
 import { printRemarks } from '../render/report.js';
@@ -17,13 +16,12 @@ import { offlineConfigFrom, selectedRules } from '../settings.js';
 const OBJECT_FILE = /\.(?:ya?ml|jsonl?)(?:\.gz)?$/i;
 
 export function testCommand(): Command {
-  return new Command('test')
+  const built = new Command('test')
     .summary('Check rules against saved objects, with no cluster')
     .description(`Run the rules over saved objects, and compare each holder's outcome with its annotation ${EXPECT}`)
     .argument('<objects...>', 'YAML or JSON files, folders of them, or - for standard input')
-    .option('--config <file>', 'the rules; its clusters and its journal are not used', once)
-    .option('--preset <name>', `only this preset (repeatable): ${presetNames().join(', ')}`, repeatable)
-    .option('--rule <name>', 'only this rule (repeatable)', repeatable)
+    .option('--config <file>', 'the rules; its clusters and its journal are not used', once);
+  return withRuleFlags(built)
     .option('--now <time>', 'the time to judge ages by, such as 2026-07-10T16:40:00Z (default: the present)', parseTime)
     .addOption(
       new Option('-o, --output <format>', 'how to print the result').choices(['table', 'json']).default('table'),

@@ -33,8 +33,8 @@ function renderFailure({ holder, place, expected, actual, reason, findings }: Te
     !isAligned &&
       actual.length > 0 &&
       `It has ${plural(actual.length, 'record')}; give one outcome for each, with commas.`,
-    wrong.some(({ reason }) => reason.includes('is not served')) &&
-      'A kind is served if an object or a CRD of it is among the files.',
+    wrong.some(({ code }) => code === 'owner-unknown') &&
+      "An owner's kind is served only if an object or a CRD of it is among the files.",
   ];
   return [
     [

@@ -4,7 +4,7 @@ import { isObject } from '../format/json.js';
 /** Yields what the library would, or undefined to leave the case to the library. */
 type Shortcut<T> = (variables: unknown) => T | undefined;
 
-interface Selection {
+interface FieldStep {
   readonly key: string;
   readonly isOptional: boolean;
 }
@@ -27,7 +27,7 @@ function textOf(node: ASTNode): Shortcut<string> | undefined {
   const literal = literalOf(node);
   if (literal !== undefined) return () => literal;
   const orValue = node.op === 'rcall' && node.args[0] === 'orValue' ? node.args : undefined;
-  const [path, fallback] = [selectionsOf(orValue?.[1] ?? node), literalOf(orValue?.[2][0])];
+  const [path, fallback] = [stepsOf(orValue?.[1] ?? node), literalOf(orValue?.[2][0])];
   if (!path || (orValue && fallback === undefined)) return undefined;
   if (path.some(({ isOptional }) => isOptional) !== Boolean(orValue)) return undefined;
   return (variables) => {
@@ -41,11 +41,11 @@ function textOf(node: ASTNode): Shortcut<string> | undefined {
   };
 }
 
-function selectionsOf(node: ASTNode): Selection[] | undefined {
+function stepsOf(node: ASTNode): FieldStep[] | undefined {
   if (node.op === 'id') return [{ key: node.args, isOptional: false }];
   if (node.op !== '.' && node.op !== '.?' && node.op !== '[]' && node.op !== '[?]') return undefined;
   const [base, selector] = node.args;
-  const [above, key] = [selectionsOf(base), typeof selector === 'string' ? selector : literalOf(selector)];
+  const [above, key] = [stepsOf(base), typeof selector === 'string' ? selector : literalOf(selector)];
   return above && key !== undefined ? [...above, { key, isOptional: node.op.includes('?') }] : undefined;
 }
 

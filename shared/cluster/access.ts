@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { type Clock, within } from '../clock.js';
 import type { ClusterConfig } from '../config/clusters.js';
@@ -104,7 +104,7 @@ export class Access {
     // A connection is never reused under other certificates, so those have an agent of their own.
     const identity = JSON.stringify([server.protocol, proxy, tls]);
     if (this.#pool?.identity !== identity)
-      this.#pool = { identity, agent: await agentFor(server, proxy), secureContext: createSecureContext(tls) };
+      this.#pool = { identity, agent: await agentFor(server, proxy), secureContext: contextOf(tls) };
     const { agent, secureContext } = this.#pool;
     const { hostname, port } = urlToHttpOptions(server);
     const options = {
@@ -127,6 +127,14 @@ async function pem(
   read: (path: string) => Promise<Buffer>,
 ): Promise<string | undefined> {
   return data ? Buffer.from(data, 'base64').toString() : file && decodeText(await read(file));
+}
+
+function contextOf(tls: SecureContextOptions): SecureContext {
+  try {
+    return createSecureContext(tls);
+  } catch (error) {
+    throw new ConfigError(`cannot use the certificates: ${messageOf(error)}`);
+  }
 }
 
 /** The path is never repeated: people paste the secret itself in its place. */

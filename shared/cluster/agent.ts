@@ -10,6 +10,6 @@ export async function agentFor({ protocol }: URL, proxy: string | undefined): Pr
   const secure = protocol === 'https:';
   if (!proxy) return new (secure ? https : http).Agent(KEEP_ALIVE);
   // Few need this library, and loading it would slow every start.
-  if (proxy.startsWith('socks')) return new (await import('socks-proxy-agent')).SocksProxyAgent(proxy, KEEP_ALIVE);
+  if (proxy.startsWith('socks')) return new (await import('./socks.js')).SocksProxyAgent(proxy, KEEP_ALIVE);
   return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...KEEP_ALIVE, proxy });
 }

@@ -48,10 +48,14 @@ export function commandFor(
   return shellLine([...environment, program, ...(program === 'kubectl' ? [...flags, ...rest] : [...rest, ...flags])]);
 }
 
+/** An object as a command line names it. */
+export function targetOf(object: ObjectRef): string {
+  return `${formatKind(object).toLowerCase()}/${object.name}`;
+}
+
 /** A kubectl command about one object, such as `kubectl describe pod/web -n shop`. */
 export function kubectlOn(plane: CommandTarget, verb: string, object: ObjectRef, ...rest: string[]): string {
-  const target = `${formatKind(object).toLowerCase()}/${object.name}`;
-  return commandFor(plane, ['kubectl', ...verb.split(' '), target, ...rest], { namespace: object.namespace });
+  return commandFor(plane, ['kubectl', ...verb.split(' '), targetOf(object), ...rest], { namespace: object.namespace });
 }
 
 /** Empty for kubectl's default file. */

@@ -173,8 +173,14 @@ export class Connection {
       const cause = timedOut ? `no answer within ${formatDuration(timeoutMs)}` : messageOf(error);
       const tooLong = error instanceof RangeError;
       const stage = TLS_ERROR.test((error as NodeJS.ErrnoException).code ?? '') ? 'tls' : undefined;
-      const what = response ? `${label(request)}: the reply was cut off` : `cannot reach ${route.server.origin}`;
-      throw new Fault(`${what}: ${cause.trim()}`, { transient: !tooLong && !stage, slow: timedOut, tooLong, stage });
+      const what = response ? 'the reply was cut off' : `cannot reach ${route.server.origin}`;
+      throw new Fault(`${what}: ${cause.trim()}`, {
+        request: response && label(request),
+        transient: !tooLong && !stage,
+        slow: timedOut,
+        tooLong,
+        stage,
+      });
     } finally {
       clearTimeout(timer);
       request.signal?.removeEventListener('abort', stop);
@@ -186,14 +192,16 @@ export class Connection {
       this.#serverClock.set(response.headers.date, receivedAt);
       return body;
     }
-    throw new Fault(`${label(request)}: ${code}, but not the reply of a Kubernetes API server`, {
+    throw new Fault(`${code}, but not the reply of a Kubernetes API server`, {
+      request: label(request),
       transient: true,
       code,
     });
   }
 
   #refusal(request: Request, { statusCode: code = 0, headers }: IncomingMessage, body: unknown): Fault {
-    return new Fault(`${label(request)}: ${describeRefusal(code, body)}`, {
+    return new Fault(describeRefusal(code, body), {
+      request: label(request),
       transient: code === 408 || code === 429 || code >= 500,
       code,
       body,

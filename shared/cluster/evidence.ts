@@ -3,7 +3,7 @@ import { areMetadata, withOnly } from '../cel/fields.js';
 import type { Path } from '../format/path.js';
 import { groupBy } from '../group-by.js';
 import type { Api } from './api.js';
-import { isTransient } from './fault.js';
+import { Fault, isTransient } from './fault.js';
 import { FEW_GETS, listIfCheaper, namespacesToList } from './get-or-list.js';
 import {
   formatKind,
@@ -148,11 +148,12 @@ export class Evidence {
   /** A gateway or a cache can answer with a list that is well formed and wrong, so some of what it lacks is read by name. */
   async #confirm(resource: View, missing: readonly ObjectRef[], samples: number): Promise<Reading> {
     const ask = async (some: ObjectRef[]): Promise<Sighting[]> => some.map(await this.#getEach(resource, some));
-    const isPassing = (sighting: Sighting): boolean => sighting.state === 'unknown' && sighting.transient;
+    const isUnanswered = (sighting: Sighting): boolean => sighting.state === 'unknown' && sighting.transient;
     const answers = await ask(spread(missing, samples));
     if (answers.every(({ state }) => state === 'absent')) return (owner) => seen(owner, undefined);
     // One owner's fault says nothing of the others, so each is asked for. A server that answers for none is spared that.
-    const isDown = answers.every(isPassing) && (await ask(spread(missing.toReversed(), FEW_GETS))).every(isPassing);
+    const isDown =
+      answers.every(isUnanswered) && (await ask(spread(missing.toReversed(), FEW_GETS))).every(isUnanswered);
     if (!isDown) return this.#getEach(resource, missing);
     const why = `a list lacks it, and the server answers for no ${resource.kind} by name`;
     return (owner) => unknown(owner, `cannot read ${resource.kind}: ${why}`, true);
@@ -215,7 +216,7 @@ function unread(owner: ObjectRef, error: unknown): Sighting {
   // Text that isn't a valid name may be a secret that a wrong rule read, and a fault's message has it in the path.
   const why = named
     ? `${formatRef(owner)}: ${messageOf(error)}`
-    : `${owner.kind}: ${messageOf(error).replace(/^GET \S+: /, '')}`;
+    : `${owner.kind}: ${error instanceof Fault ? error.detail : messageOf(error)}`;
   return unknown(owner, `cannot read ${why}`, isTransient(error));
 }
 

@@ -7,6 +7,8 @@ import type { Resource } from './objects.js';
 interface FaultFacts {
   /** Whether the same request may well succeed later. */
   readonly transient: boolean;
+  /** Its method and path, with which the message begins. */
+  readonly request?: string | undefined;
   readonly code?: number;
   readonly body?: unknown;
   readonly retryAfterMs?: number | undefined;
@@ -32,10 +34,11 @@ export class Fault extends Error {
   readonly #status: unknown;
 
   constructor(
-    message: string,
-    { transient, code, body, retryAfterMs, slow = false, tooLong = false, stage }: FaultFacts,
+    /** The message without the request, whose path has an object's name in it. */
+    readonly detail: string,
+    { transient, request, code, body, retryAfterMs, slow = false, tooLong = false, stage }: FaultFacts,
   ) {
-    super(message);
+    super(request ? `${request}: ${detail}` : detail);
     this.transient = transient;
     this.code = code;
     this.retryAfterMs = retryAfterMs;
@@ -93,7 +96,7 @@ const SAFE_TO_REPEAT = [
 ];
 
 /** The part of a server's message that is known to quote no object, if there is one. */
-export function harmlessPart(message: string): string | undefined {
+function harmlessPart(message: string): string | undefined {
   return SAFE_TO_REPEAT.map((pattern) => pattern.exec(message)?.[0]).find(Boolean);
 }
 

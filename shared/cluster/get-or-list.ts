@@ -15,6 +15,8 @@ const SHORT_LIST = 200;
 
 /** To search by field, the server walks every object. This many searches cost it about as much as one list. */
 const SEARCHES_PER_LIST = 16;
+/** Where there is no field to search by, a list of this many objects counts as one search. */
+const OBJECTS_PER_SEARCH = 250;
 /** Up to this many namespaces are listed one by one, which leaves out the objects of all the others. */
 const MOST_NAMESPACES = 4;
 
@@ -30,6 +32,11 @@ export function namespacesToList(wanted: Iterable<string | undefined>): (string 
 /** Whether this many searches by field cost the server more than that many lists. */
 export function isListCheaper(searches: number, lists = 1): boolean {
   return searches > SEARCHES_PER_LIST * lists;
+}
+
+/** What a page of this many objects has cost the server, in searches. */
+export function searchesFor(objects: number): number {
+  return Math.min(1, objects / OBJECTS_PER_SEARCH);
 }
 
 export interface Listed<T> {

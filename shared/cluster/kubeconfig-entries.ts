@@ -2,8 +2,8 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { ConfigError } from '../errors.js';
-import { isObject, tryParseJson } from '../format/json.js';
-import { valueAt } from '../format/path.js';
+import { isObject } from '../format/json.js';
+import { claimOf } from '../format/jwt.js';
 import type { Login } from './login.js';
 
 /** A cluster, context or user of a kubeconfig, not yet checked. */
@@ -128,8 +128,7 @@ function providerToken(
     throw new ConfigError(`${label}: kubectl has dropped the auth-provider ${provider.name}; use its exec plugin`);
   }
   const token = provider.config['id-token'];
-  const claims = tryParseJson(Buffer.from(token?.split('.')[1] ?? '', 'base64url').toString());
-  if (Number(valueAt(claims, ['exp'])) * 1000 > Date.now()) return token;
+  if (Number(claimOf(token, 'exp')) * 1000 > Date.now()) return token;
   throw new ConfigError(`${label}: its OIDC token has expired; run any kubectl command, which renews it`);
 }
 

@@ -11,6 +11,7 @@ export interface ObjectRef extends GroupKind {
 }
 
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
+export const VOLUME_CLAIM: GroupKind = { group: '', kind: 'PersistentVolumeClaim' };
 export const SECRET: GroupKind = { group: '', kind: 'Secret' };
 
 /** In place of a kind's name: every kind of the group. */

@@ -27,3 +27,8 @@ export interface ControlPlane {
   /** Keeps a project that hangs from taking every slot of its server. */
   readonly share?: LimitFunction;
 }
+
+/** Safety rule 12: nothing overrides a written `mode: dry-run`, be it the cluster's or the rule's. */
+export function mayWrite(plane: ControlPlane, rule: { readonly mode?: string | undefined }): boolean {
+  return !plane.dryRun && rule.mode !== 'dry-run';
+}

@@ -40,7 +40,7 @@ export const schema = z
           .string()
           .min(1)
           .optional()
-          .describe('Only its messages are believed on force and on what the brake has weighed.'),
+          .describe('Only its messages are believed on force and on what the brake has counted.'),
       })
       .optional(),
     journal: z

@@ -5,6 +5,7 @@ import type { Invocation } from '../queue/invocation.js';
 import { scanLogged } from '../queue/scan.js';
 import { selectPlanes } from '../reconcile/work.js';
 import type { Scope } from '../reconcile/scope.js';
+import { logRemarks } from '../report/sinks/log.js';
 import type { Heartbeats } from './heartbeats.js';
 
 const LONGEST_SCAN_MS = 30 * 60_000;
@@ -46,7 +47,7 @@ export class ScanSchedule {
         this.invocation.signal,
       );
       if (this.invocation.signal.aborted) break;
-      for (const { message, cluster } of errors) log('ERROR', message, { event: 'error', cluster });
+      logRemarks(log, { errors });
       for (const plane of planes.filter(({ name }) => !this.#running.has(name))) {
         this.#running.add(plane.name);
         void this.#scan(plane).then(() => this.#running.delete(plane.name));

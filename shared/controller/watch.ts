@@ -15,6 +15,7 @@ import { consume } from '../queue/consume.js';
 import { forward } from '../queue/forward.js';
 import { MemoryQueue } from '../queue/in-memory.js';
 import type { Invocation } from '../queue/invocation.js';
+import { logRemarks } from '../report/sinks/log.js';
 import { WatchSweeps } from './watch-sweeps.js';
 import { type WatchTarget, targetsIn } from './watch-targets.js';
 import { Troubles } from './watch-troubles.js';
@@ -120,7 +121,7 @@ export class Watcher {
     await pLimit(16).map(work, async ({ plane, rules }) => {
       const found = await targetsIn(new Api(plane, { writable: false, signal }), rules);
       errors.push(...found.errors);
-      for (const { message, ...place } of found.warnings) log('WARNING', message, { event: 'warning', ...place });
+      logRemarks(log, { warnings: found.warnings });
       for (const target of found.targets) {
         if (this.#streams.has(target.key) || signal.aborted) continue;
         if (this.#streams.size >= maxStreams) refused++;
@@ -140,7 +141,7 @@ export class Watcher {
         cluster: server,
       });
     this.#surveyErrors.set(server, errors);
-    for (const { message, cluster, rule } of errors) log('ERROR', message, { event: 'error', cluster, rule });
+    logRemarks(log, { errors });
     return busyMs;
   }
 

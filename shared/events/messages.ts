@@ -23,7 +23,7 @@ const hinted = z.object({
 const version = z.literal(1, 'is newer than this release reads');
 const scopes = z.array(hinted).max(LIMITS.eventsPerBatch);
 
-const weight = z.object({ checked: z.int().min(0), due: z.int().min(0) });
+const brakeCount = z.object({ checked: z.int().min(0), due: z.int().min(0) });
 
 const cursor = z.object({
   kind: z.string().optional(),
@@ -32,7 +32,11 @@ const cursor = z.object({
 });
 
 /** Where a shard goes on: see `Slice`. */
-const resume = weight.extend({ from: cursor.optional(), returnTo: cursor.optional(), whole: weight.optional() });
+const resume = brakeCount.extend({
+  from: cursor.optional(),
+  returnTo: cursor.optional(),
+  whole: brakeCount.optional(),
+});
 
 export const ownMessage = z.discriminatedUnion('type', [
   z.object({ version, type: z.literal('event'), scopes }),

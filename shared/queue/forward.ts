@@ -9,8 +9,8 @@ function eventsIn(scopes: readonly HintedScope[]): HintedScope[] {
 }
 
 /**
- * Sends events on: to the queue, or without one straight to the engine. Returns how many there were, and
- * throws if any should be sent again.
+ * Sends events on: to the queue, or without one straight to the engine, which leaves to the sweep what has to wait.
+ * Returns how many there were, and throws if any should be sent again.
  */
 export async function forward(invocation: Invocation, scopes: readonly HintedScope[]): Promise<number> {
   const [queue, events] = [queueOf(invocation), eventsIn(scopes)];

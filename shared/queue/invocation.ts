@@ -1,11 +1,7 @@
-import type * as z from 'zod';
-import { formatProblem, problemsOf } from '../config/issues.js';
-import type { Report } from '../report/report.js';
+import { type Report, withError } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
-import { ConfigError, messageOf } from '../errors.js';
-import { tryParseJson } from '../format/json.js';
-import { decodeText } from '../format/text.js';
+import { messageOf } from '../errors.js';
 import type { Log } from '../log.js';
 import type { Sink } from '../report/sink.js';
 import { pubsubQueue, type Queue } from './queue.js';
@@ -48,17 +44,4 @@ export async function handOver({ log }: Invocation, report: Report, adding: Prom
     log('ERROR', messageOf(error), { event: 'error', runId: report.runId });
     return { status: 503, report: withError(report, messageOf(error)) };
   }
-}
-
-export function withError(report: Report, message: string): Report {
-  return { ...report, ok: false, errors: [...report.errors, { message }] };
-}
-
-/** Reads a request's JSON body, where an empty one means `{}`. Throws a ConfigError that names each wrong field. */
-export function parseRequest<T>(schema: z.ZodType<T>, body: Buffer): T {
-  const value = tryParseJson(decodeText(body).trim() || '{}');
-  if (value === undefined) throw new ConfigError('the request is not JSON');
-  const parsed = schema.safeParse(value, { reportInput: true });
-  if (parsed.success) return parsed.data;
-  throw new ConfigError(`bad request: ${problemsOf(parsed.error.issues).slice(0, 10).map(formatProblem).join('; ')}`);
 }

@@ -1,10 +1,10 @@
-import { failedReport, type Report } from '../report/report.js';
+import { failedReport, type Report, withError } from '../report/report.js';
 import { ConfigError } from '../errors.js';
 import { decodeBytes } from '../events/decode.js';
 import type { Delivery } from '../events/envelope.js';
 import { route } from '../events/route.js';
 import { consume } from './consume.js';
-import { handOver, type Invocation, type Reply, withError } from './invocation.js';
+import { handOver, type Invocation, type Reply } from './invocation.js';
 
 /** Takes one Pub/Sub push, in any of the formats that events come in. 200 acknowledges it, and 503 asks for it again. */
 export async function handleMessage(invocation: Invocation, delivery: Delivery): Promise<Reply> {
@@ -34,7 +34,7 @@ async function deadLetter(
 ): Promise<Reply> {
   const message = `unreadable message: ${reason}`;
   invocation.log('WARNING', message, { event: 'dead-letter', reason, messageId });
-  const report = withError(partial ?? { ...failedReport(message), errors: [] }, message);
+  const report = partial ? withError(partial, message) : failedReport(message);
   const { pubsub } = invocation.runtime.config;
   if (!pubsub) return { status: 200, report };
   // Pub/Sub refuses a message that has neither data nor attributes.

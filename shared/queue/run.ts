@@ -31,6 +31,10 @@ export async function runFor(
     { ...end.summary, heardAt },
   ];
   const warnings = await toSinks([logSink(log), ...sinks], (sink) => sink.finished?.(report, summary));
-  logRemarks(log, withWarnings({ ...report, errors: [], warnings: [] }, warnings));
+  logRemarks(log, {
+    runId: report.runId,
+    ...(sweepId && { sweepId }),
+    warnings: warnings.map((message) => ({ message })),
+  });
   return { ...end, report: withWarnings(report, warnings) };
 }

@@ -4,7 +4,7 @@ import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
 import { makeReport, type Report } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
-import { logScan } from '../report/sinks/scan-log.js';
+import { logRemarks, logSink } from '../report/sinks/log.js';
 import { examine } from '../scan/examine.js';
 import { joinScans, type ScanOptions, termsOf } from '../scan/scan.js';
 import type { Invocation, Reply } from './invocation.js';
@@ -23,13 +23,13 @@ export async function scanOnSchedule(invocation: Invocation, cluster?: string): 
 /** One shard. A kind that can't be read is what a scan is there to find, so only a scan with no verdict is retried. */
 export async function handleScan(invocation: Invocation, cluster: string): Promise<Reply> {
   const { report } = await scanInline(invocation, cluster);
-  const isPassing = !hasVerdict(report) && report.errors.some(({ retryable }) => retryable);
-  return { status: isPassing ? 503 : 200, report: makeReport({ dryRun: true, errors: report.errors }) };
+  const isTransient = !hasVerdict(report) && report.errors.some(({ retryable }) => retryable);
+  return { status: isTransient ? 503 : 200, report: makeReport({ dryRun: true, errors: report.errors }) };
 }
 
 async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
   const { planes, errors } = await selectPlanes(invocation.runtime, { cluster }, invocation.signal);
-  for (const { message, cluster } of errors) invocation.log('ERROR', message, { event: 'error', cluster });
+  logRemarks(invocation.log, { errors });
   const scans = planes.map((plane) => scanLogged(invocation, plane));
   return {
     status: missedProjects(errors, invocation.signal) ? 503 : 200,
@@ -50,8 +50,7 @@ export async function scanLogged(
   if (signal.aborted && deadline === undefined) return report;
   const seconds = (runtime.clock.now() - startedAt) / 1000;
   const summary = { plane, seconds, namespace: options.namespace, kinds };
-  logScan(log, report, summary);
-  for (const message of await toSinks(sinks, (sink) => sink.scanned?.(report, summary)))
-    log('WARNING', message, { event: 'warning', cluster: plane.name });
+  const failures = await toSinks([logSink(log), ...sinks], (sink) => sink.scanned?.(report, summary));
+  logRemarks(log, { warnings: failures.map((message) => ({ cluster: plane.name, message })) });
   return report;
 }

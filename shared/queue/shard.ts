@@ -15,7 +15,7 @@ export async function handleShard(invocation: Invocation, shard: Shard, subscrip
   const { runtime, signal, deadline = Infinity } = invocation;
   const { sweepId, cluster, rule, namespace, name, apply, resume = FIRST_SLICE } = shard;
   const queue = queueOf(invocation);
-  // Whoever may publish events could otherwise lift the brake by writing a shard: with `force`, or with made-up weights.
+  // Whoever may publish events could otherwise lift the brake by writing a shard: with `force`, or with made-up counts.
   const isVouched = subscription !== undefined && subscription === runtime.config.pubsub?.shardsSubscription;
   const force = isVouched && shard.force === true;
   const slice: Slice = isVouched ? resume : { ...FIRST_SLICE, from: resume.from, whole: FIRST_SLICE };
@@ -26,7 +26,7 @@ export async function handleShard(invocation: Invocation, shard: Shard, subscrip
   const scope = { cluster, rules: [rule], namespace, name, ...timed };
   const { report, next } = await runFor(invocation, 'shard', [scope], { sweepId, apply, force, warnings });
 
-  // A slice that ran out of time is done again while that gets anywhere. After that, the slices behind it get their turn.
+  // If time ran out and something was released, this slice is repeated. Otherwise the next one gets its turn.
   const again = signal.aborted && countOf(report, 'released', 'corrected') ? slice : next;
   const isFaulted = metTransientFault(report);
   if (!queue || !again) return { status: isFaulted ? 503 : 200, report };

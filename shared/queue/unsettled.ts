@@ -8,7 +8,7 @@ import type { Finding, Report } from '../report/report.js';
  */
 export function unsettled(report: Report, cluster: string, hints: readonly Hint[], isRecheck: boolean): Set<Hint> {
   if (report.unfinished) return new Set(hints);
-  // The run that stamped a resting total has asked for its recheck.
+  // A total that waits out `retryAfter` has a recheck already, so a new event adds none.
   const isOpen = ({ outcome, resting }: Finding): boolean =>
     outcome === 'unknown' || outcome === 'failed' || (outcome === 'waiting' && (isRecheck || !resting));
   const open = [

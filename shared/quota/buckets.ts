@@ -1,10 +1,10 @@
 import type { Clock } from '../clock.js';
 import { Api } from '../cluster/api.js';
+import { mayWrite } from '../cluster/plane.js';
 import { messageOf } from '../errors.js';
 import type { RunOptions } from '../reconcile/request.js';
-import { runToEnd } from '../reconcile/run.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import { isWhole, type Scope } from '../reconcile/scope.js';
+import { isWhole } from '../reconcile/scope.js';
 import type { BucketUsage, Place, Remark, Report } from '../report/report.js';
 import type { Bucket, Buckets } from '../rules/rule.js';
 
@@ -18,15 +18,6 @@ interface BucketReading {
   readonly before: readonly Bucket[];
   /** Of the buckets that the run's records are charged to, by key. */
   readonly freed: Map<string, number>;
-}
-
-/** A run whose report also shows what it did to the quota that people see. */
-export async function runWithBuckets(
-  runtime: Runtime,
-  scopes: readonly Scope[],
-  options: RunOptions = {},
-): Promise<Report> {
-  return (await withBuckets(runtime, options, (options) => runToEnd(runtime, scopes, options))).report;
 }
 
 /**
@@ -57,7 +48,7 @@ export async function withBuckets<T extends { readonly report: Report }>(
         if (!buckets || !before?.length) return [];
         const reading = { place, buckets, before, freed: new Map<string, number>() };
         readings.set(keyOf(place), reading);
-        return { ...reading, isWritten: options.apply === true && !plane.dryRun && config.mode !== 'dry-run' };
+        return { ...reading, isWritten: options.apply === true && mayWrite(plane, config) };
       });
       const read = (await Promise.all(own)).flat();
       const result = await reconcile();

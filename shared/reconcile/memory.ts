@@ -29,9 +29,11 @@ export class RuleMemory {
   readonly #salt: string;
   readonly #selection: string;
   readonly #isKept: boolean;
-  /** The records that this run has met; of those, the ones in use; and the ones that are missing no more. */
+  /** The records that this run has met. A whole sweep forgets all others. */
   readonly #met = new Set<number>();
+  /** Those that it saw in use. */
   readonly #inUse = new Set<number>();
+  /** Those whose wait is over, as an owner is back or the record has gone. */
   readonly #notMissing = new Set<number>();
   /** Those whose owner an event says was deleted again, and which were spared before their wait could begin anew. */
   readonly #deletedAgain = new Set<number>();

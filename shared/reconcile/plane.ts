@@ -36,6 +36,7 @@ export async function reconcilePlane(run: Run, given: Work): Promise<Result> {
   const work = { ...given, scope, run, awaited };
 
   const first = rules.filter(({ releaseFirst }) => releaseFirst);
+  if (first.length === 0) return together([result, await reconcileOthers(work, NONE_DEPARTING)]);
   const requests = await Promise.all(first.map((rule) => requestFor(work, rule, NONE_DEPARTING, result)));
   let finalizers = requests.filter((request) => request !== undefined);
   const results = [result];
@@ -56,7 +57,8 @@ async function reconcileOthers(work: PlaneWork, departing: Departing): Promise<R
     const request = await requestFor(work, rule, departing, remarks);
     const result = together([remarks, ...(request ? await inSlices(request) : [])]);
     const isUnfinished = result.errors.length > 0 || result.next !== undefined || signal.aborted;
-    if (isUnfinished && withDeparting(undefined, rule, departing.objects)) result.unfinished.push(rule.config.name);
+    if (isUnfinished && withDeparting(undefined, rule, departing.objects))
+      result.unfinishedRules.push(rule.config.name);
     return result;
   };
   return together(await Promise.all(runtime.rules.filter(({ releaseFirst }) => !releaseFirst).map(turn)));
@@ -76,7 +78,7 @@ async function requestFor(
   if (!selector) return undefined;
   const place = { cluster: plane.name, rule: rule.config.name };
   const kinds = await locally({ run, result: remarks, place }, () => kindsOf(work, rule, selector, remarks));
-  // A shard's place and deadline are its own rule's.
+  // Only a shard's own rule resumes at its cursor and stops at its deadline. One that runs for a finalizer reads all.
   const { slice = FIRST_SLICE, readUntil } = own ? scope : {};
   return kinds && { run, plane, rule, kinds, scope: { ...scope, readUntil }, selector, slice, departing };
 }

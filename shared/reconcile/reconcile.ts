@@ -2,7 +2,6 @@ import type { Decision } from '../rules/decision.js';
 import { apply } from './apply/apply.js';
 import { byHolder } from './apply/pending.js';
 import { clearStamps } from './apply/verify.js';
-import { confirm } from './guards/confirm.js';
 import { askGuard } from './guards/guard.js';
 import { GUARDS } from './guards/index.js';
 import { readRecords } from './read/records.js';
@@ -24,11 +23,10 @@ export async function findDue(task: Task): Promise<Decision[]> {
   if (readsAll(task)) await task.memory.open();
   const due = await locally(task, async () => {
     let due = settle(task, await assess(task, await readRecords(task)));
-    const guards = GUARDS.filter((guard) => guard !== confirm || !task.tally.isOnlyWeighed);
-    for (const guard of guards) if (due.length) due = settle(task, await askGuard(guard, task, due));
+    for (const guard of GUARDS) if (due.length) due = settle(task, await askGuard(guard, task, due));
     return due;
   });
-  return due && !task.tally.isOnlyWeighed ? due : [];
+  return due ?? [];
 }
 
 /** Remember what was seen, and say whether to continue. */
@@ -41,11 +39,16 @@ export async function conclude(task: Task): Promise<Result> {
   await locally({ ...task, result: remarks }, () => task.memory.save(sawAll), 'keep the memory');
   await clearStamps(task);
 
-  const next = tally.next();
-  if (!tally.isOnlyWeighed) return { ...result, next };
+  return tally.isOnlyCounted ? onlyTheCount(task, isComplete) : { ...result, next: tally.next() };
+}
+
+/** The result of a slice that will be read again, and reported then. */
+function onlyTheCount({ run, result, tally }: Task, isComplete: boolean): Result {
   uncount(run.progress, result.counts);
-  // A weight that lacks what couldn't be read is none to release by.
-  return { ...emptyResult(), errors: result.errors, next: isComplete ? next : undefined };
+  // What a passing fault hid may be due at the next reading.
+  tally.due += result.findings.filter(({ retryable }) => retryable).length;
+  // After an error the count is incomplete, so nothing goes on to be released by it.
+  return { ...emptyResult(), errors: result.errors, next: isComplete ? tally.next() : undefined };
 }
 
 function readsAll({ scope, slice, selector }: Task): boolean {

@@ -38,8 +38,8 @@ export async function reconcileInOrder(
   return [...(await Promise.all(turns.map(({ task }) => conclude(task)))), together(results)];
 }
 
-function spareAwaited(task: Task, holders: readonly Pending[], { unfinished, stillNamed }: Result): Pending[] {
-  const [rule] = unfinished;
+function spareAwaited(task: Task, holders: readonly Pending[], { unfinishedRules, stillNamed }: Result): Pending[] {
+  const [rule] = unfinishedRules;
   const named = stillNamed.filter(({ outcome }) => outcome !== 'planned' || task.api.options.writable);
   const byName = groupBy(
     named.map(({ owner }) => owner),

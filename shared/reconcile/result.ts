@@ -13,7 +13,7 @@ export interface Result {
   /** The owners of records that had to go for a departing object, and are still there. */
   readonly stillNamed: { readonly owner: ObjectRef; readonly outcome: Outcome }[];
   /** The rules that may hold more such records than they could read. */
-  readonly unfinished: string[];
+  readonly unfinishedRules: string[];
   /** Where to continue, if there are holders left. */
   next?: Slice | undefined;
 }
@@ -26,7 +26,7 @@ export function emptyResult(): Result {
     warnings: [],
     skipped: [],
     stillNamed: [],
-    unfinished: [],
+    unfinishedRules: [],
   };
 }
 
@@ -46,7 +46,7 @@ export function together(results: readonly Result[]): Result {
     warnings: results.flatMap(({ warnings }) => warnings),
     skipped: results.flatMap(({ skipped }) => skipped),
     stillNamed: results.flatMap(({ stillNamed }) => stillNamed),
-    unfinished: results.flatMap(({ unfinished }) => unfinished),
+    unfinishedRules: results.flatMap(({ unfinishedRules }) => unfinishedRules),
     next: results.findLast(({ next }) => next)?.next,
   };
 }

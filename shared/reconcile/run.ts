@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
+import { mayWrite } from '../cluster/plane.js';
 import { checkApply } from '../config/load.js';
 import { ConfigError, messageOf } from '../errors.js';
 import { makeReport, type Report, withWarnings } from '../report/report.js';
@@ -80,13 +81,11 @@ function reportOf(
 ): Report {
   const { counts, findings, errors, skipped, next } = result;
   if (signal.aborted) errors.push({ message: `stopped before the end: ${messageOf(signal.reason)}` });
-  const mayWrite = work.some(
-    ({ plane, rules }) => !plane.dryRun && rules.some(({ config }) => config.mode !== 'dry-run'),
-  );
+  const isWritable = work.some(({ plane, rules }) => rules.some(({ config }) => mayWrite(plane, config)));
   const warnings = [...(options.warnings ?? []).map((message) => ({ message })), ...result.warnings];
   return makeReport({
     ...{ runId: id, counts, findings, errors, skipped },
-    dryRun: !options.apply || (work.length > 0 && !mayWrite),
+    dryRun: !options.apply || (work.length > 0 && !isWritable),
     warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
     ...(scopes.some(({ only }) => only) && { lapsed: lapsedOf(scopes, result) }),
     unfinished: signal.aborted || next !== undefined,

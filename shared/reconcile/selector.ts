@@ -15,7 +15,7 @@ export type HolderSearch = HolderQuery & { readonly ownedBy?: ObjectRef | undefi
 export interface Selector {
   readonly searches: readonly HolderSearch[];
   covers(record: HeldRecord): boolean;
-  /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake weighs all of it. */
+  /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake counts all of it. */
   readonly isPart: boolean;
   /** Whether a `releaseFirst` finalizer waits for this record. */
   readonly namesDeparting?: (record: HeldRecord) => boolean;

@@ -1,6 +1,7 @@
 import { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
+import { mayWrite } from '../cluster/plane.js';
 import { type Place, remarkOn } from '../report/report.js';
 import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
 import { recordsOf } from '../rules/holders.js';
@@ -30,7 +31,7 @@ export interface Task extends ReconcileRequest {
 
 export function createTask(request: ReconcileRequest): Task {
   const { run, plane, rule, kinds } = request;
-  const writable = run.options.apply === true && !plane.dryRun && rule.config.mode !== 'dry-run';
+  const writable = run.options.apply === true && mayWrite(plane, rule.config);
   const api = new Api(plane, { writable, signal: run.signal });
   const heard = heardIn(request.scope);
   const place = { cluster: plane.name, rule: rule.config.name };

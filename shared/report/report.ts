@@ -161,6 +161,10 @@ export function withWarnings(report: Report, messages: readonly string[]): Repor
   return added.length ? { ...report, warnings: [...(report.warnings ?? []), ...added] } : report;
 }
 
+export function withError(report: Report, message: string): Report {
+  return { ...report, ok: false, errors: [...report.errors, { message }] };
+}
+
 /** The report of a run that could not begin. */
 export function failedReport(error: unknown): Report {
   return makeReport({ dryRun: true, errors: [remarkOn({}, error)] });

@@ -43,6 +43,11 @@ export interface HeldRecord {
   readonly entry?: { readonly place: string; readonly value: unknown };
 }
 
+/** The same for each read of a record, and among the records of all holders. Twins share it. */
+export function recordKey({ holder, id }: HeldRecord): string {
+  return `${holder.metadata.uid} ${id}`;
+}
+
 /** The reads behind a decision. */
 export interface Judged {
   /** When they began and ended, on the local clock. */

@@ -1,7 +1,14 @@
 import type { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import { isTransient } from '../cluster/fault.js';
-import { distinctKinds, formatKind, type GroupKind, NAMESPACE, type ObjectRef } from '../cluster/names.js';
+import {
+  distinctKinds,
+  formatKind,
+  type GroupKind,
+  NAMESPACE,
+  type ObjectRef,
+  VOLUME_CLAIM,
+} from '../cluster/names.js';
 import { type KubeObject, type Metadata, ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { couldExist } from '../cluster/valid-names.js';
 import { messageOf } from '../errors.js';
@@ -11,8 +18,6 @@ import { ownerKeysOf } from './waiting.js';
 
 // When a holder goes, the garbage collector deletes all that it owns, and no journal brings back a volume's data. Nothing
 // lists an object's dependents, so the search starts at the PersistentVolumeClaims and climbs their ownerReferences.
-
-export const VOLUME_CLAIM: GroupKind = { group: '', kind: 'PersistentVolumeClaim' };
 
 /** A control plane that lacks volumes, as Milo's does, needn't be asked about them in every run. */
 const UNSERVED_MS = 60_000;

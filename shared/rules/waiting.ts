@@ -8,7 +8,7 @@ export const LONGEST_WAIT_IN_RUN = 60_000;
 
 const DEFAULT_WAIT = 10 * 60_000;
 
-/** The memory lets the brake weigh a loss that arrives event by event, and a few records at a time. */
+/** The memory lets the brake count a loss that arrives event by event, and a few records at a time. */
 const BRAKE_COUNT = { withMemory: 10, without: 100 };
 
 const OWNER_KEYS = ['owner', 'usedBy', 'ledgers'] as const;

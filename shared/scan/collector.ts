@@ -1,5 +1,5 @@
 import type { Sighting } from '../cluster/evidence.js';
-import type { ObjectRef } from '../cluster/names.js';
+import { formatKind, type ObjectRef } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import type { ListedObject } from './listed.js';
 import type { Scene } from './scene.js';
@@ -12,7 +12,7 @@ const MOST_LOOKS = 3;
 const FIELDS = ['deletionTimestamp', 'ownerReferences', 'labels'].map((field) => ['metadata', field]);
 
 export interface AfterCollector {
-  /** The owners, as a read showed them that began after their dependents'. */
+  /** The owners, read after their dependents, so that a missing one is really gone. */
   readonly read: (owner: ObjectRef) => Sighting;
   /** The dependents that the collector has left alone, each with its labels. */
   readonly left: ReadonlyMap<ListedObject, ListedObject>;
@@ -36,37 +36,53 @@ export async function afterCollector(
     return { read: await scene.reader.sight(owners), left, isLate: false };
   }
 
-  const read = await lookLater(scene, watched, owners);
+  const { read, unchanged } = await lookLater(scene, watched, owners);
   const mayBeGone = (owner: ObjectRef): boolean => {
     const sighting = read(owner);
     return sighting.state !== 'present' || sighting.uid !== owner.uid;
   };
   watched = watched.filter((listed) => backlog.get(listed)?.some(mayBeGone));
-  for (let [looks, latest] = [1, read]; ; looks++) {
-    const left = new Map(watched.flatMap((listed) => unchanged(listed, latest(listed.object))));
+  const isWatched = new Set(watched);
+  let left = new Map(unchanged.filter(([listed]) => isWatched.has(listed)));
+  for (let looks = 1; ; looks++) {
     const isLate = left.size > 0 && left.size < watched.length;
     if (!isLate || looks === MOST_LOOKS) return { read, left, isLate };
     watched = [...left.keys()];
-    latest = await lookLater(scene, watched, []);
+    left = new Map((await lookLater(scene, watched, [])).unchanged);
   }
 }
+
+/** A dependent as the inventory has it, and as it is now. */
+type Reread = readonly [ListedObject, ListedObject];
 
 async function lookLater(
   { reader, runtime }: Scene,
   dependents: readonly ListedObject[],
   owners: readonly ObjectRef[],
-): Promise<AfterCollector['read']> {
+): Promise<Pick<AfterCollector, 'read'> & { unchanged: Reread[] }> {
   reader.count('watched', dependents.length);
   // Whoever asks for a shorter `stuckFor` wants to hear of what has lasted only that long.
   await runtime.clock.sleep(Math.min(QUIET_MS, reader.terms.stuckFor), reader.api.options.signal);
   reader.count('watched', -dependents.length);
-  return reader.sight([...owners, ...dependents.map(({ object }) => ({ ...object, fields: FIELDS }))]);
+
+  const ownerKinds = new Set(owners.map(formatKind));
+  const withOwners = dependents.filter(({ object }) => ownerKinds.has(formatKind(object)));
+  const others = dependents.filter(({ object }) => !ownerKinds.has(formatKind(object)));
+  const [read, unchanged] = await Promise.all([
+    reader.sight([...owners, ...withOwners.map(({ object }) => ({ ...object, fields: FIELDS }))]),
+    reader.again(others, true, ifUnchanged),
+  ]);
+  const sighted = withOwners.map((listed) => {
+    const now = read(listed.object);
+    const isSame = now.state === 'present' && now.uid === listed.object.uid;
+    return isSame ? ifUnchanged(now.content as KubeObject, listed) : undefined;
+  });
+  return { read, unchanged: [...unchanged, ...sighted.filter((reread) => reread !== undefined)] };
 }
 
-function unchanged(listed: ListedObject, sighting: Sighting): [ListedObject, ListedObject][] {
-  if (sighting.state !== 'present' || sighting.uid !== listed.object.uid) return [];
-  const { deletionTimestamp = '', ownerReferences, labels } = (sighting.content as KubeObject).metadata;
+function ifUnchanged({ metadata }: KubeObject, listed: ListedObject): Reread | undefined {
+  const { deletionTimestamp = '', ownerReferences, labels } = metadata;
   const now = [Date.parse(deletionTimestamp) || undefined, ownerReferences];
   const isSame = JSON.stringify(now) === JSON.stringify([listed.deletion?.at, listed.references]);
-  return isSame ? [[listed, { ...listed, labels }]] : [];
+  return isSame ? [listed, { ...listed, labels }] : undefined;
 }

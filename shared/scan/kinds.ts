@@ -5,7 +5,6 @@ import { groupBy } from '../group-by.js';
 
 export const POD = parseKind('Pod');
 export const SERVICE = parseKind('Service');
-export const VOLUME_CLAIM = parseKind('PersistentVolumeClaim');
 export const CRD = parseKind('CustomResourceDefinition.apiextensions.k8s.io');
 export const API_SERVICE = parseKind('APIService.apiregistration.k8s.io');
 export const ENDPOINT_SLICE = parseKind('EndpointSlice.discovery.k8s.io');

@@ -45,10 +45,15 @@ export async function flawedDependents(scene: Scene): Promise<FlawedDependent[]>
   ]);
   // Of a kind that couldn't be listed, every owner is missing, and asking for each would fail as often.
   const wasListed = (kind: GroupKind): boolean => inventory.objectsOf(kind) !== undefined || searched(kind);
-  const missingOf = (listed: ListedObject): ObjectRef[] => ownersThatAre('missing', [listed]).filter(wasListed);
-  const backlog = new Map([...unowned, ...elsewhere].map((listed) => [listed, missingOf(listed)]));
+  const missingAmong = (some: readonly ListedObject[], isKnown: typeof searched): [ListedObject, ObjectRef[]][] =>
+    some.map((listed) => [listed, ownersThatAre('missing', [listed]).filter(isKnown)]);
+  const own = missingAmong(unowned, wasListed);
   const [{ read, left, isLate }, newKinds] = await Promise.all([
-    afterCollector(scene, backlog, unowned.flatMap(missingOf)),
+    afterCollector(
+      scene,
+      new Map([...own, ...missingAmong(elsewhere, searched)]),
+      own.flatMap(([, owners]) => owners),
+    ),
     servedSince(scene, ownersThatAre('unserved-kind', suspects)),
   ]);
 

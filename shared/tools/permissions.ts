@@ -1,11 +1,11 @@
 import type { Api } from '../cluster/api.js';
-import { type GroupKind, NAMESPACE, sameKind } from '../cluster/names.js';
+import { type GroupKind, NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { PROJECT } from '../cluster/projects.js';
 import type { ResourceAttributes } from '../cluster/review.js';
 import type { HolderKinds } from '../reconcile/holder-kind.js';
 import { EVENT } from '../report/sinks/events.js';
-import { readVolumeOwners, sparesVolumes, VOLUME_CLAIM } from '../rules/dependents.js';
+import { readVolumeOwners, sparesVolumes } from '../rules/dependents.js';
 import { namedNamespaces } from '../rules/holders.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';

@@ -1,8 +1,8 @@
 import type { Api } from '../cluster/api.js';
-import { NAMESPACE, sameKind } from '../cluster/names.js';
+import { NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { EVENT } from '../report/sinks/events.js';
-import { VOLUME, VOLUME_CLAIM } from '../rules/claim/undo-volume.js';
+import { VOLUME } from '../rules/claim/undo-volume.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
 import { DEVICE_CLAIM } from '../rules/undo-devices.js';

@@ -3,7 +3,7 @@ import { Api } from '../cluster/api.js';
 import { clusterIdOf } from '../cluster/identity.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { refOf } from '../cluster/objects.js';
-import type { ControlPlane } from '../cluster/plane.js';
+import { type ControlPlane, mayWrite } from '../cluster/plane.js';
 import { type Deed, toSinks } from '../report/sink.js';
 import { eventsSink } from '../report/sinks/events.js';
 import { outcomeOf } from '../report/codes.js';
@@ -104,7 +104,8 @@ async function undoHolder(
   const undo = undoFor(attempts[0].action);
   if (signal.aborted || typeof undo === 'string') return [];
   const configs = runtime.config.rules.filter(({ name }) => attempts.some(({ rule }) => rule === name));
-  const writable = apply && !plane.dryRun && configs.every(({ mode }) => mode !== 'dry-run');
+  // The cluster's mode counts also for a rule that the config no longer has.
+  const writable = apply && [{}, ...configs].every((config) => mayWrite(plane, config));
   const api = new Api(plane, { writable });
   const newest = attempts[0].load();
   const [holder, release] = [refOf(newest.before), releaseOf(newest)];

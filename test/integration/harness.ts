@@ -4,8 +4,8 @@ import { systemClock } from '../../shared/clock.js';
 import { defineConfig } from '../../shared/config/load.js';
 import type { RunOptions } from '../../shared/reconcile/request.js';
 import type { Report } from '../../shared/report/report.js';
-import { runWithBuckets } from '../../shared/quota/buckets.js';
-import { run } from '../../shared/reconcile/run.js';
+import { withBuckets } from '../../shared/quota/buckets.js';
+import { runToEnd } from '../../shared/reconcile/run.js';
 import { createRuntime } from '../../shared/reconcile/runtime.js';
 import type { Scope } from '../../shared/reconcile/scope.js';
 import { openEnvelope } from '../../shared/events/envelope.js';
@@ -50,8 +50,10 @@ export function reclaimer(server: { config(): object }, rules: (string | object)
     /** Lets time pass, here and on the API server. */
     advance: (ms: number) => void (ahead += ms),
     /** Applies, unless the options say otherwise. */
-    sweep: (scope: Scope = {}, { buckets, ...options }: RunOptions & { buckets?: boolean } = {}) =>
-      (buckets ? runWithBuckets : run)(runtime, [scope], { apply: true, ...options }),
+    sweep: async (scope: Scope = {}, { buckets, ...options }: RunOptions & { buckets?: boolean } = {}) => {
+      const [terms, go] = [{ apply: true, ...options }, (terms: RunOptions) => runToEnd(runtime, [scope], terms)];
+      return (await (buckets ? withBuckets(runtime, terms, go) : go(terms))).report;
+    },
     /** Delivers a message as `reconcile` would, and returns its report. */
     async event(data: unknown, attributes?: Record<string, string>): Promise<Report> {
       const delivery = openEnvelope(Buffer.from(JSON.stringify(pushEnvelope(data, attributes))));

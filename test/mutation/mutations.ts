@@ -116,7 +116,7 @@ export const mutations: Mutation[] = [
     rule: 12,
     effect: "apply overrides a rule's and a cluster's dry run",
     file: 'shared/reconcile/task.ts',
-    from: " && !plane.dryRun && rule.config.mode !== 'dry-run'",
+    from: ' && mayWrite(plane, rule.config)',
     to: '',
     noticedBy: writes('rule 12:.* says dry-run'),
   },

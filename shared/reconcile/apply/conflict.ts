@@ -68,7 +68,7 @@ async function outstanding(task: Task, stored: KubeObject | undefined): Promise<
   return rule.outstanding && records.length ? rule.outstanding(records, context) : records;
 }
 
-/** Only on the records that were due before: the brake has weighed no others. */
+/** Only on the records that were due before: the brake has counted no others. */
 async function decideAgain(task: Task, pending: Pending, conflict: unknown): Promise<Attempt> {
   const holder = await readAgain({ ...task, api: verifyContext(task).api }, pending.holder);
   if (!holder) return {};
@@ -79,7 +79,7 @@ async function decideAgain(task: Task, pending: Pending, conflict: unknown): Pro
   const ids = idsOf(pending.due);
   const records = selectedRecords(task, holder).filter(({ id }) => ids.has(id));
   const again = await assess(task, records);
-  // Where no wait, memory or plan vouched for the record as it was, it may go as it is now.
+  // A changed record may still be released, unless a wait, the memory or a plan approved its old content.
   const { confirmAfter, remembers } = task.rule.config;
   const isRedone = confirmAfter === 0 && !remembers && !approvedIds(task.rule, task.scope);
   return goOnWith({ ...pending, holder }, isRedone ? again : keepUnchanged(pending.due, again));

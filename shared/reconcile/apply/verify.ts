@@ -1,19 +1,17 @@
 import { setImmediate } from 'node:timers/promises';
 import { isTransient } from '../../cluster/fault.js';
-import { refOf } from '../../cluster/objects.js';
 import { WHOLE_PLANE } from '../../cluster/pauses.js';
 import { messageOf } from '../../errors.js';
-import type { Receipt } from '../../journal/receipt.js';
 import { isChange } from '../../report/outcome.js';
 import { remarkOn } from '../../report/report.js';
-import { type Deed, toSinks } from '../../report/sink.js';
-import { amend, type Decision, type FinalDecision, isFinal } from '../../rules/decision.js';
+import { toSinks } from '../../report/sink.js';
+import { amend, type Decision, isFinal } from '../../rules/decision.js';
 import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
-import { PRODUCT } from '../../version.js';
-import { describe, ownersOf } from '../finding.js';
+import { describe } from '../finding.js';
 import { settle, type Task } from '../task.js';
 import { graceFor } from './grace.js';
-import type { Attempt, Sent } from './pending.js';
+import type { Attempt } from './pending.js';
+import { deedOf, receiptsFor } from './receipts.js';
 
 /** Has the rule look again at what a wave of writes did, and hands the end of each to the result and to the sinks. */
 export async function verify(task: Task, attempts: readonly Attempt[]): Promise<void> {
@@ -83,26 +81,4 @@ async function verifiedByRule(task: Task, written: readonly Decision[]): Promise
 
 function report({ place, result }: Task, failures: readonly Failure[] = []): void {
   for (const { error, doing } of failures) result.errors.push(remarkOn(place, error, doing));
-}
-
-function deedOf({ rule }: Task, { outcome, record, reason, newUid }: FinalDecision): Deed {
-  const holder = { ...refOf(record.holder), ...(newUid && { uid: newUid }) };
-  const deed = outcome === 'restored' ? `deleted ${holder.kind} ${holder.name}, and put it back` : rule.deed(record);
-  return { holder, text: `${deed} (${reason})` };
-}
-
-/** What became of each write in the journal, given the final decisions on their records. */
-function receiptsFor({ run, origin }: Task, sent: readonly Sent[], final: readonly FinalDecision[]): Receipt[] {
-  const { trigger = 'library', actor = PRODUCT } = run.options;
-  const keyOf = ({ record }: Decision): string => `${record.holder.metadata.uid} ${record.id}`;
-  const finalOf = new Map(final.map((decision) => [keyOf(decision), decision]));
-  return sent.flatMap(({ id, time, write: { action, covers }, written, instead }): Receipt[] => {
-    const [first] = covers;
-    const end = instead ?? (first && finalOf.get(keyOf(first)));
-    if (!first || !end) return [];
-    const [holder, owners] = [refOf(first.record.holder), covers.flatMap(ownersOf)];
-    const reason = covers.length > 1 && !instead ? `${end.reason}; and ${covers.length - 1} more` : end.reason;
-    const what = { action, written, outcome: end.outcome, reason, holder, owners, records: covers.length };
-    return [{ version: 1, id, runId: run.id, time, ...origin, ...what, trigger, actor }];
-  });
 }

@@ -2,12 +2,12 @@ import { explained } from '../../cluster/fault.js';
 import { spare } from '../../rules/decision.js';
 import type { CommonConfig } from '../../rules/schema.js';
 import { countRecords } from '../read/records.js';
-import type { Weight } from '../slice.js';
+import type { BrakeCount } from '../slice.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
 
 /** A sweep in slices never forgets a missing record that someone else removed, so old ones stop counting. */
-const WEIGHED_FOR_SECONDS = 7 * 24 * 3600;
+const COUNTED_FOR_SECONDS = 7 * 24 * 3600;
 
 /** When most records seem dead at once, a broken read or rule is likelier than a mass deletion, and a person should look. */
 export const brake: Guard = {
@@ -16,37 +16,41 @@ export const brake: Guard = {
   async check(task, due) {
     const { run, rule, tally } = task;
     tally.due += due.length;
-    if (run.options.force || run.options.unbraked) return due;
-    const whole = tally.weighWhole();
-    if (!whole) return [];
-    const text = brakeReason(rule.config.brake, await weigh(task, whole));
+    const isLifted = run.options.force === true || run.options.unbraked === true;
+    if (!isLifted) tally.putOffIfIncomplete();
+    if (tally.isOnlyCounted) return [];
+    const text = isLifted ? undefined : brakeReason(rule.config.brake, await countAll(task));
     return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
   },
 };
 
 /** Why nothing may be released, or undefined. */
-export function brakeReason({ count, percent }: CommonConfig['brake'], { due, checked }: Weight): string | undefined {
+export function brakeReason(
+  { count, percent }: CommonConfig['brake'],
+  { due, checked }: BrakeCount,
+): string | undefined {
   if (due <= count || due * 100 <= checked * percent) return undefined;
   return `the brake holds: ${due} of ${checked} records are due, which is more than ${count} and more than ${percent}%`;
 }
 
-/** Adds to what was `read` the records that events, a plan or a finalizer didn't point at. */
-async function weigh(task: Task, read: Weight): Promise<Weight> {
+/** All the rule's records in the caller's scope, also those that events, a plan or a finalizer didn't point at. */
+async function countAll(task: Task): Promise<BrakeCount> {
   const { api, rule, scope, selector, tally, memory } = task;
   const { brake, remembers } = rule.config;
-  // Events come one at a time, so they are weighed with all that the memory has as missing.
+  const read = tally.whole();
+  // Events come one at a time, so all that the memory has as missing counts as due with them.
   const missing =
     remembers && scope.hints && selector.isPart ? await memory.missing.read().catch(() => undefined) : undefined;
   const recent = [...(missing?.values() ?? [])].filter(
-    (since) => !since || api.now() / 1000 - since < WEIGHED_FOR_SECONDS,
+    (since) => !since || api.now() / 1000 - since < COUNTED_FOR_SECONDS,
   );
-  const due = Math.max(read.due, tally.due, recent.length);
-  const weight = { due, checked: Math.max(read.checked, due) };
-  if (!selector.isPart || !brakeReason(brake, weight)) return weight;
+  const due = Math.max(read.due, recent.length);
+  const count = { due, checked: Math.max(read.checked, due) };
+  if (!selector.isPart || !brakeReason(brake, count)) return count;
 
-  // What was pointed at would always be "100%". Counting the rest is a list, so it is done only now.
+  // The selected records alone would always be 100% due. Counting the others costs a list, so it is done only now.
   const counted = await countRecords(task, (due * 100) / brake.percent).catch((error: unknown) => {
     throw explained("cannot count the rule's records for the brake", error);
   });
-  return { due, checked: Math.max(weight.checked, counted) };
+  return { due, checked: Math.max(count.checked, counted) };
 }

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../format/json.js';
-import { amend, type Decision, type HeldRecord, isFinal } from '../../rules/decision.js';
+import { amend, type Decision, type HeldRecord, isFinal, recordKey } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import { findHolders } from '../read/holders.js';
 import { assess, isForDeparting, selectedRecords, type Task } from '../task.js';
@@ -18,7 +18,7 @@ export const confirm: Guard = {
   async check(task, due) {
     const waiting = new Set(due.filter((decision) => waitOf(task, decision) > 0));
     const [first] = waiting;
-    if (!first) return due;
+    if (!first || task.tally.isOnlyCounted) return due;
     await task.run.runtime.clock.sleep(waitOf(task, first), task.run.signal);
     task.run.signal.throwIfAborted();
     const again = await assess(task, await readRecordsAgain(task, [...waiting]));
@@ -35,8 +35,7 @@ function waitOf(task: Task, decision: Decision): number {
 
 /** A record that someone else has removed meanwhile is dropped, and so is that of a holder which was replaced. */
 async function readRecordsAgain(task: Task, due: readonly Decision[]): Promise<HeldRecord[]> {
-  const keyOf = ({ holder, id }: HeldRecord): string => `${holder.metadata.uid} ${id}`;
-  const keys = new Set(due.map(({ record }) => keyOf(record)));
+  const keys = new Set(due.map(({ record }) => recordKey(record)));
   const byName = due.map(({ record: { holder } }) => ({
     kind: holder.kind,
     namespace: holder.metadata.namespace,
@@ -45,7 +44,7 @@ async function readRecordsAgain(task: Task, due: readonly Decision[]): Promise<H
   const again: HeldRecord[] = [];
   for await (const { holders } of findHolders(task, byName))
     for (const holder of holders)
-      again.push(...selectedRecords(task, holder).filter((record) => keys.has(keyOf(record))));
+      again.push(...selectedRecords(task, holder).filter((record) => keys.has(recordKey(record))));
   return again;
 }
 

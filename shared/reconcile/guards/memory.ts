@@ -44,7 +44,7 @@ export const memory: Guard = {
         const checks = [...decision.checks, { question: memory.question, answer: text, passed: false }];
         return { ...decision, checks, needsApproval: true };
       }
-      // What waits will be due soon, so the brake weighs it now.
+      // What waits will be due soon, so the brake counts it now.
       if (code === 'absence-unconfirmed') task.tally.due++;
       return spare(decision, memory.question, { code, text, retryable });
     });

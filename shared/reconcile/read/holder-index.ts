@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../clock.js';
 import { type Api, relisting } from '../../cluster/api.js';
-import { isListCheaper } from '../../cluster/get-or-list.js';
+import { isListCheaper, searchesFor } from '../../cluster/get-or-list.js';
 import { formatKind, type ObjectRef, qualifiedName } from '../../cluster/names.js';
 import { apiVersionOf, type KubeObject, type Named, type Resource } from '../../cluster/objects.js';
 import { currentVersion, follow, type WatchEvent } from '../../cluster/watch.js';
@@ -10,8 +10,6 @@ import { stringifyJson, tryParseJson } from '../../format/json.js';
 import { namedNamespaces } from '../../rules/holders.js';
 import type { Rule } from '../../rules/rule.js';
 
-/** Where there is no field to search by, listing this many holders counts as one search. */
-const HOLDERS_PER_SEARCH = 250;
 /** The server ends each watch after a second, so an index whose stream wasn't opened anew for this long may be behind. */
 const CURRENT_MS = 1500;
 /** An index that nobody asks stops watching. It catches up from its resourceVersion when it is asked again. */
@@ -106,7 +104,7 @@ export class HolderIndex {
   }
 
   noteListed(holders: number): void {
-    this.#spent += Math.min(1, holders / HOLDERS_PER_SEARCH);
+    this.#spent += searchesFor(holders);
   }
 
   clear(): void {

@@ -8,6 +8,7 @@ import { recordsOf } from '../../rules/holders.js';
 import { assess, selectedRecords, settle, type Task } from '../task.js';
 import { findHolders } from './holders.js';
 import { readAhead } from './read-ahead.js';
+import { typoCheck } from './typos.js';
 
 /** Up to this many records, or bytes of holders as JSON, are kept unjudged. On the heap that is two to four times as much. */
 const MOST_RECORDS = 5000;
@@ -25,20 +26,21 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
   let [suspects, unjudged]: [HeldRecord[], HeldRecord[]] = [[], []];
   let [suspectBytes, unjudgedBytes] = [0, 0];
   let early: Evidence | undefined;
-  let lacking: string[] | undefined;
+  const typos = typoCheck(task);
 
   const pages = findHolders(task, selector.searches, slice.from);
   // A shard may end at any page, and an event seldom has a second one.
   for await (const { holders, bytes, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
     const records = holders.flatMap((holder) => selectedRecords(task, holder));
     tally.checked += records.length;
-    lacking = holders.reduce((soFar, holder) => lackedBy(task, holder, soFar), lacking);
+    holders.forEach(typos.see);
     unjudged = unjudged.concat(records);
     if (!next) continue;
 
     // For many records, one list of the owners serves all pages. For a few large holders it would be out of proportion.
     if (unjudged.length > MOST_RECORDS) early ??= new Evidence(task.api, true);
-    if (early ?? (unjudgedBytes += bytesOf(records, holders.length, bytes)) > MOST_BYTES) {
+    if (!early) unjudgedBytes += bytesOf(records, holders.length, bytes);
+    if (early || unjudgedBytes > MOST_BYTES) {
       const due = settle(task, await assess(task, unjudged, early)).map(({ record }) => record);
       [suspects, suspectBytes] = [suspects.concat(due), suspectBytes + bytesOf(due)];
       [unjudged, unjudgedBytes] = [[], 0];
@@ -49,9 +51,7 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
     }
   }
 
-  const holder = task.kinds.length > 1 ? 'holder' : task.resource.kind;
-  for (const what of tally.isUnsliced ? (lacking ?? []) : [])
-    task.result.warnings.push({ ...task.place, message: `no ${holder} has ${what}; check the rule` });
+  typos.warn();
   return suspects.concat(unjudged);
 }
 
@@ -88,10 +88,4 @@ function lateness(clock: Clock, until = Infinity): () => boolean {
     const [before, now] = [last, (last = clock.now())];
     return now + (now - before) > until;
   };
-}
-
-/** What the rule looks for and no holder so far has. In a sweep, and a user's own rule, that is most likely a typo. */
-function lackedBy({ rule, scope }: Task, holder: KubeObject, soFar: string[] | undefined): string[] {
-  if (soFar?.length === 0 || rule.config.preset || scope.hints || scope.name) return [];
-  return (rule.lacks?.(holder) ?? []).filter((what) => soFar?.includes(what) ?? true);
 }

@@ -3,8 +3,9 @@ import type { Log } from '../../log.js';
 import { isTrouble } from '../outcome.js';
 import type { Report } from '../report.js';
 import type { Sink } from '../sink.js';
+import { logScan } from './scan-log.js';
 
-/** One line for each finding that isn't live, for each error and warning, and for the run. */
+/** One line for each finding that isn't live, for each error and warning, and for the run; likewise for a scan. */
 export function logSink(log: Log): Sink {
   return {
     finished(report, { trigger, cluster, rule, heardAt = [] }) {
@@ -24,10 +25,11 @@ export function logSink(log: Log): Sink {
         events: heardAt.length > 1 ? heardAt.length : undefined,
       });
     },
+    scanned: (report, summary) => logScan(log, report, summary),
   };
 }
 
-export function logRemarks(log: Log, { runId, sweepId, errors, warnings = [] }: Report): void {
+export function logRemarks(log: Log, { runId, sweepId, errors = [], warnings = [] }: Partial<Report>): void {
   for (const { message, cluster, rule } of errors)
     log('ERROR', message, { event: 'error', runId, sweepId, cluster, rule });
   for (const { message, cluster, rule } of warnings)

@@ -5,7 +5,7 @@ export function claimChecks({ grace }: ClaimConfig): Check[] {
   return [notMarkedKeep, notTerminating, hasOwner, ...allOwnersGone, pastGrace(grace)];
 }
 
-export const hasOwner: Check = {
+const hasOwner: Check = {
   question: 'Does the record name an owner?',
   ask: ({ owners }) =>
     owners.length ? { text: `it names ${owners.length}` } : { code: 'no-owner', text: 'the record names no owner' },

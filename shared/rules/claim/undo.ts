@@ -3,7 +3,7 @@ import type { Api } from '../../cluster/api.js';
 import { Evidence } from '../../cluster/evidence.js';
 import { hasCode } from '../../cluster/fault.js';
 import { managedWritesOf } from '../../cluster/managers.js';
-import { type GroupKind, sameKind } from '../../cluster/names.js';
+import { type GroupKind, sameKind, VOLUME_CLAIM } from '../../cluster/names.js';
 import {
   isTerminating,
   type KubeObject,
@@ -20,7 +20,7 @@ import { isKept, KEEP } from '../checks.js';
 import { nameOwner, refOfOwner } from '../owners.js';
 import { releasedBy, REMOVED_AGAIN, type UndoContext, type Undone } from '../undo.js';
 import type { ClaimConfig } from './schema.js';
-import { BINDING_MS, boundVolumeOf, isBound, reserveVolume, unbound, VOLUME_CLAIM } from './undo-volume.js';
+import { BINDING_MS, boundVolumeOf, isBound, reserveVolume, unbound } from './undo-volume.js';
 
 const PRESENT: Undone = { code: 'there-already', reason: 'a claim of that name exists' };
 

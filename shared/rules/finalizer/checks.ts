@@ -35,7 +35,7 @@ export function stuckFor(needed: number): Check {
 }
 
 /** The one case in which a terminating object counts as gone: nothing but these finalizers keeps it in the store. */
-export function wouldVanishBut(finalizers: Pick<ReadonlySet<string>, 'has'>): Check {
+function wouldVanishBut(finalizers: Pick<ReadonlySet<string>, 'has'>): Check {
   return {
     question: 'Would the holder vanish but for this finalizer?',
     ask: ({ record: { holder } }) => {

@@ -21,7 +21,7 @@ export const total: RuleType<typeof totalSchema> = {
 };
 
 /** All that is kept of one holder's members. */
-interface Tally {
+interface MemberSums {
   readonly count: number;
   readonly sums: Amounts;
   /** Of their UIDs. Not of their resourceVersions: members that are always being updated would never stand still. */
@@ -36,7 +36,7 @@ function sourceOf(config: TotalConfig): Source {
   const { amounts, allNamespaces, moves } = members;
   const kind = { group: members.group, kind: members.kind };
 
-  function membersIn({ count, sums, version }: Tally, computed: ComputedKeys): Members {
+  function membersIn({ count, sums, version }: MemberSums, computed: ComputedKeys): Members {
     const detail = `it has ${plural(count, 'member')}`;
     return {
       standing: { mapping: 'members', source: kind, isSummed: true, state: count ? 'live' : 'gone', detail },
@@ -53,7 +53,7 @@ function sourceOf(config: TotalConfig): Source {
     needs: [{ kind, verbs: ['list'] }],
 
     async read(holders, context) {
-      const add = ({ count, sums, version }: Tally = noMembers(), object: KubeObject): Tally => {
+      const add = ({ count, sums, version }: MemberSums = noMembers(), object: KubeObject): MemberSums => {
         addAmounts(sums, amountsOf(amounts, { object, now: context.evidence.since }));
         return { count: count + 1, sums, version: digest([version, object.metadata.uid]) };
       };
@@ -77,6 +77,6 @@ function sourceOf(config: TotalConfig): Source {
   };
 }
 
-function noMembers(): Tally {
+function noMembers(): MemberSums {
   return { count: 0, sums: new Map(), version: '' };
 }

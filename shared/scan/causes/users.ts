@@ -1,10 +1,10 @@
-import { type GroupKind, type ObjectRef, parseKind } from '../../cluster/names.js';
+import { type GroupKind, type ObjectRef, parseKind, VOLUME_CLAIM } from '../../cluster/names.js';
 import { type KubeObject, refOf } from '../../cluster/objects.js';
 import { matchesGlob } from '../../format/glob.js';
 import { valueAt } from '../../format/path.js';
 import { groupBy } from '../../group-by.js';
 import type { Account } from '../../report/problem.js';
-import { POD, VOLUME_CLAIM } from '../kinds.js';
+import { POD } from '../kinds.js';
 import type { Scene } from '../scene.js';
 
 /** A finalizer that keeps an object for as long as objects of another kind name it. */

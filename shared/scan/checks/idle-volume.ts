@@ -1,8 +1,8 @@
-import { parseKind, qualifiedName } from '../../cluster/names.js';
+import { parseKind, qualifiedName, VOLUME_CLAIM } from '../../cluster/names.js';
 import { type KubeObject, refOf } from '../../cluster/objects.js';
 import { statefulSetOf } from '../../quota/stateful-sets.js';
 import { claimsMountedBy } from '../causes/users.js';
-import { POD, VOLUME_CLAIM } from '../kinds.js';
+import { POD } from '../kinds.js';
 import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import { STATEFUL_SET } from '../operators/workloads.js';

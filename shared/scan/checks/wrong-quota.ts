@@ -1,6 +1,5 @@
-import { commandFor } from '../../cluster/commands.js';
+import { commandFor, targetOf } from '../../cluster/commands.js';
 import { hasCode } from '../../cluster/fault.js';
-import { formatKind } from '../../cluster/names.js';
 import { type KubeObject, refOf } from '../../cluster/objects.js';
 import { valueAt } from '../../format/path.js';
 import { countQuotas, quotaOf } from '../../quota/count.js';
@@ -86,7 +85,6 @@ function obstacleOf(
   const why = causes.length
     ? 'has stopped, as it does for the whole cluster while one kind cannot be listed'
     : 'has fallen behind';
-  const target = `${formatKind(object).toLowerCase()}/${object.name}`;
   return {
     object,
     since,
@@ -97,7 +95,7 @@ function obstacleOf(
       ? 'Low: only figures that were counted in full are written, while no create is in flight.'
       : 'Its controller writes over any correction.',
     fix: `${causes.length ? 'Mend what stops' : 'Check the health of'} ${controller}.${corrector ? ` Until then, the preset ${corrector} corrects the figures.` : ''}`,
-    command: commandFor(reader.api.plane, ['reclaim', 'explain', target], { namespace: object.namespace }),
+    command: commandFor(reader.api.plane, ['reclaim', 'explain', targetOf(object)], { namespace: object.namespace }),
     ...(corrector && { cure: { name: corrector, action: 'Correct the figures of', rule: { preset: corrector } } }),
     waitsFor: [...causes],
   };

@@ -1,6 +1,5 @@
-import { distinctKinds, formatKind, type GroupKind, groupOf, NAMESPACE } from '../../cluster/names.js';
+import { distinctKinds, formatKind, type GroupKind, groupOf, NAMESPACE, VOLUME_CLAIM } from '../../cluster/names.js';
 import { takesDataAlong } from '../../rules/dangers/kinds.js';
-import { VOLUME_CLAIM } from '../kinds.js';
 import { type ListedObject, listedOf } from '../listed.js';
 import { byOwner, dependentsByOwner, type Scene } from '../scene.js';
 

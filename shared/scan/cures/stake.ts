@@ -1,7 +1,6 @@
-import { formatRef, type ObjectRef } from '../../cluster/names.js';
+import { formatRef, type ObjectRef, VOLUME_CLAIM } from '../../cluster/names.js';
 import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { takesDataAlong } from '../../rules/dangers/kinds.js';
-import { VOLUME_CLAIM } from '../kinds.js';
 import type { ListedObject } from '../listed.js';
 import type { Scene } from '../scene.js';
 import { lineageEverywhere, lineageInScope } from './lineage.js';

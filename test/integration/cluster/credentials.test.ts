@@ -123,6 +123,13 @@ describeWith(['cluster'], 'reaching a cluster', () => {
     expect(JSON.stringify(report)).not.toContain('hunter2');
   });
 
+  it('does not try a malformed client certificate again', async () => {
+    const file = writeTemp('client.pem', 'no certificate');
+    const { errors } = await sweepAs(withUser({ 'client-certificate': file, 'client-key': file }));
+    expect(errors.map(({ retryable }) => retryable)).toEqual([undefined]);
+    expect(errors[0].message).toContain('cannot use the certificates');
+  });
+
   it('uses the service account in a Pod, but never in place of a kubeconfig that was named', async () => {
     const folder = dirname(writeTemp('token', cluster.token));
     writeTemp('ca.crt', readFileSync(cluster.caFile, 'utf8'), folder);

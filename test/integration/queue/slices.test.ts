@@ -102,7 +102,35 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     },
   );
 
-  it('gets no verdict from a weighing that a fault has cut short', async () => {
+  /** Says how many pages of holders have been asked for. The brake counts in the first three, and releases in the next. */
+  const pagesAsked = () =>
+    proxy.requests.filter(({ method, path }) => method === 'GET' && path.endsWith('/seatleases')).length;
+
+  it('is held if the owners could not be read while the later parts were counted', async () => {
+    await plant(8, 8, 8);
+    const fault = proxy.intercept(
+      ({ path }) => path.includes('/httpproxies') && [2, 3].includes(pagesAsked()),
+      (_request, { reply }) => reply(503),
+    );
+    const { released, held } = await sweep({ count: 10, percent: 1 });
+    expect([fault.hits > 0, sum(released), sum(held)]).toEqual([true, 0, 24]);
+  });
+
+  it('is held from where the parts add up, if owners go after they were counted', async () => {
+    await plant(8, 0, 0);
+    const owner = await cluster.create(httpProxy(namespace, 'late'));
+    const names = [1, 2].flatMap((page) => [...'abcdefgh'].map((letter) => nameAt(page * PAGE + 10, letter)));
+    await cluster.createAll(names.map((name) => lease(namespace, name, 'late')));
+    proxy.intercept(
+      ({ path }) => path.includes('/httpproxies') && pagesAsked() === 4,
+      async () => void (await cluster.delete(owner)),
+      { times: 1 },
+    );
+    const { released, held } = await sweep({ count: 10, percent: 1 });
+    expect([sum(released), sum(held)]).toEqual([8, 16]);
+  });
+
+  it('gets no verdict from a count that a fault has cut short', async () => {
     await plant(12, 200, 0);
     const failure = ({ path, query }: any) => path.endsWith('/seatleases') && query.continue !== undefined;
     proxy.intercept(failure, (_request, { reply }) => reply(500), { times: 4 });

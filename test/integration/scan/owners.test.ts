@@ -159,6 +159,30 @@ describeWith(['cluster'], 'a scan of ownerReferences', () => {
     expect(report).toMatchObject({ ok: true, problems: [], younger: [{ type: 'dangling-owner' }] });
   });
 
+  it('reports a dependent while healthy ones come and go in other namespaces', async () => {
+    const namespace = await cluster.namespace();
+    const dependent = await cluster.create(configMap(namespace, 'left', ownedBy(gone())));
+    const owner = await cluster.create(heldWidget('abroad', 'busy'));
+    const healthy = await cluster.createAll(
+      [1, 2, 3].map((number) => configMap('abroad', `passing-${number}`, ownedBy(referenceTo(owner)))),
+    );
+    const report = await scanned(cluster, { namespace }, async () => void (await cluster.delete(healthy.pop()!)));
+    await cluster.delete(dependent);
+    expect(report.problems.map(summaryOf)).toEqual(['dangling-owner ConfigMap/left']);
+  });
+
+  it('reports a dependent whose kind may be listed, but not read by name', async () => {
+    const namespace = await cluster.namespace();
+    const dependent = await cluster.create(configMap(namespace, 'left', ownedBy(gone('s', { kind: 'Secret' }))));
+    proxy.intercept(
+      ({ path }) => path.includes('/configmaps/'),
+      (_request, { reply }) => reply(403),
+    );
+    const report = await scanned(proxy, { namespace });
+    await cluster.delete(dependent);
+    expect([report.errors, report.problems.map(summaryOf)]).toEqual([[], ['dangling-owner ConfigMap/left']]);
+  });
+
   it('blames a dead webhook for the deletions that it selects, and for no others', async () => {
     const namespace = await cluster.namespace();
     const rules = [{ operations: ['DELETE'], apiGroups: [''], apiVersions: ['*'], resources: ['configmaps'] }];
