@@ -44,7 +44,8 @@ export function scanCommand(): Command {
     .action(
       async (flags: ScanFlags & { suggest?: string; check?: boolean; failOn?: ProblemSeverity; notify?: boolean }) => {
         const { cluster, namespace, suggest } = flags;
-        const config = configFrom(flags);
+        // A scan compiles a preset only once it has seen holders for it.
+        const config = configFrom({ ...flags, preset: [] });
         const terms = termsOf(config, { namespace, stuckFor: flags.stuckFor, skip: flags.skip });
         if (suggest !== undefined) checkReplaceable(suggest);
         if (flags.notify) requireTargets(config);

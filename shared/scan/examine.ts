@@ -66,9 +66,7 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
     };
   };
 
-  const read = async (heard: () => void): Promise<Examination> => {
-    // Made only now, so that what is served is found out after the wait for a slot.
-    const api = connect();
+  const read = async (api: Api, heard: () => void): Promise<Examination> => {
     const onProgress: ExamineOptions['onProgress'] = (progress) => {
       heard();
       options.onProgress?.(progress);
@@ -86,7 +84,7 @@ export async function examine(runtime: Runtime, plane: ControlPlane, options: Ex
   };
 
   try {
-    return await inScanSlot(connect(), read);
+    return await inScanSlot(connect, read);
   } catch (error) {
     if (error instanceof ConfigError && options.isAlone) throw error;
     const message = `${signal.aborted ? 'stopped before the end: ' : ''}${messageOf(error)}`;

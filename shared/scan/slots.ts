@@ -10,12 +10,18 @@ const STALL_MS = 10_000;
  * Runs the scan of one control plane when a slot is free. A cluster that doesn't answer takes none, and a scan that stops
  * making progress leaves its slot to the next and goes on. So clusters that hang don't hold up the others.
  */
-export async function inScanSlot<T>(api: Api, scan: (onProgress: () => void) => Promise<T>): Promise<T> {
+export async function inScanSlot<T>(
+  connect: () => Api,
+  scan: (api: Api, onProgress: () => void) => Promise<T>,
+): Promise<T> {
+  const api = connect();
   await api.groups();
+  const mustWait = slots.activeCount + slots.pendingCount >= slots.concurrency;
   const free = await new Promise<() => void>((enter) => void slots(() => new Promise<void>(enter)));
   const stall = setTimeout(free, STALL_MS);
   try {
-    return await scan(() => stall.refresh());
+    // After a wait, what is served is found out anew.
+    return await scan(mustWait ? connect() : api, () => stall.refresh());
   } finally {
     clearTimeout(stall);
     free();

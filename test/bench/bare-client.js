@@ -7,7 +7,7 @@ import process from 'node:process';
 const [server, caFile, tokenFile] = process.argv.slice(2);
 const authorization = `Bearer ${readFileSync(tokenFile, 'utf8')}`;
 
-export const agent = new Agent({ keepAlive: true, ca: readFileSync(caFile) });
+export const agent = new Agent({ keepAlive: true, maxSockets: 32, ca: readFileSync(caFile) });
 export const METADATA = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 export function send(method, path, accept, body = '', more = {}) {

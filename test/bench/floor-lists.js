@@ -1,4 +1,4 @@
-// The least that a reader must do: these lists, gzipped and parsed, and nothing with them. The last argument is the JSON of
+// The least that a reader must do: these documents and lists, gzipped and parsed, and nothing with them. The last argument is the JSON of
 // steps, which follow each other. The lists of one step run side by side. It prints how many objects it has read.
 import process from 'node:process';
 import { gunzipSync } from 'node:zlib';
@@ -13,8 +13,8 @@ async function list({ path, whole }) {
     const bytes = await send('GET', page, accept, '', { 'accept-encoding': 'gzip' });
     // The server leaves a short reply as it is.
     const { items, metadata } = JSON.parse(bytes[0] === 0x1f ? gunzipSync(bytes) : bytes);
-    objects += items.length;
-    token = metadata.continue || undefined;
+    objects += items?.length ?? 0;
+    token = metadata?.continue || undefined;
   }
 }
 

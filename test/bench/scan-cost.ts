@@ -73,7 +73,7 @@ async function sideBySide(
     for (const [at, command] of commands.entries()) {
       runs[at].push(await measure(command, link));
       const output = JSON.parse(runs[at][round].stdout);
-      if (command[0] === FLOOR) expectEqual('objects listed', output, objects);
+      if (command[0] === FLOOR) expectEqual(`at least ${objects} objects listed`, output >= objects, true);
       else check(output);
     }
   }
@@ -91,8 +91,22 @@ function against(work: string, [ours, floor, earlier]: number[], ratio: number):
   const verdict = earlier ? { target: `at least ${ratio}×`, met: earlier / ours >= ratio } : {};
   return [
     { work, measured: beside(ours, `${earlier?.toFixed(2)} s, `), ...verdict },
-    { work: '… a bare client that makes only the largest of those lists', measured: beside(floor) },
+    { work: '… a bare client that makes only the requests that this needs', measured: beside(floor) },
   ];
+}
+
+/** The requests that list every kind once: the groups, the kinds of each version, and the lists. */
+async function inventoryOf(cluster: Cluster): Promise<object[][]> {
+  const read = async (path: string) => (await cluster.request('GET', path)).body;
+  const { groups } = await read('/apis');
+  const pathsOf = (versions: any[]) => ['/api/v1', ...versions.map(({ groupVersion }) => `/apis/${groupVersion}`)];
+  const lists = pathsOf(groups.map((group: any) => group.preferredVersion)).map(async (path) =>
+    (await read(path)).resources
+      .filter(({ kind, verbs }: any) => kind !== 'Event' && verbs.includes('list') && verbs.includes('delete'))
+      .map(({ name }: any) => ({ path: `${path}/${name}` })),
+  );
+  const documents = pathsOf(groups.flatMap((group: any) => group.versions)).map((path) => ({ path, whole: true }));
+  return [[{ path: '/apis', whole: true }], documents, (await Promise.all(lists)).flat()];
 }
 
 const createNamespaces = (cluster: Cluster) => cluster.createAll(NAMESPACES.map((name) => namespaceObject(name)));
@@ -123,7 +137,7 @@ export const scanCost: Case = ({ full }) =>
     // The inventory, and then the owners afresh.
     const parts = kinds.map(({ group, kind }) => ({ path: `/apis/${group}/v1/${kind.toLowerCase()}s` }));
     const findsAll = ({ problems }: any) => expectEqual('problems', problems.length, size / 10);
-    const scan = { args: SCAN, check: findsAll, lists: [parts, parts], objects: 2 * size };
+    const scan = { args: SCAN, check: findsAll, lists: [...(await inventoryOf(cluster)), parts], objects: 2 * size };
     const [scanned, scannedFar] = [
       await sideBySide(cluster, near, rounds, scan),
       await sideBySide(cluster, far, rounds, scan),
@@ -138,6 +152,7 @@ export const scanCost: Case = ({ full }) =>
       [{ path: '/apis/networking.datumapis.com/v1alpha/httpproxies' }],
     ];
     const dry = await sideBySide(cluster, far, rounds, { args: DRY_RUN, check: plansAll, lists, objects: size * 1.9 });
+    const [start, empty] = [await measure([OURS, '--version']), await measure(['--eval', '0'])];
     const [ours, , earlier] = scanned;
     const each = (runs: typeof dry, key: 'wall' | 'cpu') => runs.map((run) => run[key]);
     const link = 'over 50 Mbit/s and 40 ms';
@@ -148,6 +163,7 @@ export const scanCost: Case = ({ full }) =>
         ...(full && { target: 'at most 2 MB', met: ours.megabytes <= 2 }),
       },
       ...against(`${work}: CPU time`, each(scanned, 'cpu'), 2),
+      { work: "… loading the command, beyond Node's own start", measured: `${(start.cpu - empty.cpu).toFixed(2)} s` },
       ...against(`${work}, with --stuck-for 0s, ${link}`, each(scannedFar, 'wall'), 3),
       ...against(`Dry run of ${number(size)} claims, ${link}`, each(dry, 'wall'), 3),
     ];
