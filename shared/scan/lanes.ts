@@ -7,13 +7,14 @@ export type Lister<Kind> = (kind: Kind, signal: AbortSignal, heard: () => void) 
 /** Each list in flight holds a page, so this bounds the memory. */
 const MOST_LANES = 24;
 
-/** The share of a time-out for which a list may be silent in its first turn. */
+/** The share of a time-out for which all lists may be silent in their first turn. */
 const PATIENCE = 1 / 15;
 
 /**
- * Lists the kinds a few at a time, so that however many of them hang, they cost about one time-out together. A list
- * that stays silent gives way to the others. Those then run last, until none of them has had an answer for a whole
- * time-out. Returns the kinds that were given up.
+ * Lists the kinds a few at a time, so that however many of them hang, they cost about one time-out together. When
+ * nothing is heard for a moment, the lists that have had no answer give way to the others; a server that is merely busy
+ * keeps answering some. Those then run last, until none of them has had an answer for a whole time-out.
+ * Returns the kinds that were given up.
  */
 export async function inLanes<Kind>(
   kinds: readonly Kind[],
@@ -32,11 +33,19 @@ export async function inLanes<Kind>(
     }
   };
 
-  const silent = await lanes.map(kinds, (kind) => {
+  const unanswered = new Set<AbortController>();
+  const silence = setTimeout(() => unanswered.forEach((list) => list.abort()), timeoutMs * PATIENCE);
+  const firstTurn = (kind: Kind): Promise<Kind[]> => {
     const giveWay = new AbortController();
-    const timer = setTimeout(() => giveWay.abort(), timeoutMs * PATIENCE);
-    return unlessEnded(kind, giveWay.signal, () => clearTimeout(timer)).finally(() => clearTimeout(timer));
-  });
+    const heard = (): void => {
+      unanswered.delete(giveWay);
+      silence.refresh();
+    };
+    unanswered.add(giveWay);
+    silence.refresh();
+    return unlessEnded(kind, giveWay.signal, heard).finally(() => unanswered.delete(giveWay));
+  };
+  const silent = await lanes.map(kinds, firstTurn).finally(() => clearTimeout(silence));
 
   const giveUp = new AbortController();
   setMaxListeners(0, giveUp.signal);

@@ -126,6 +126,21 @@ it('spends about one time-out on 90 kinds that hang, and lists all the others', 
   expect(took).toBeLessThan(1.5 * 15_000);
 });
 
+it('asks no kind twice of a server that is busy, and keeps answering', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const kinds = Array.from({ length: 20 }, (_, index) => index);
+  const asked: number[] = [];
+  const list = (kind: number, signal: AbortSignal, heard: () => void) =>
+    new Promise<void>((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(new Error('aborted')));
+      setTimeout(() => resolve(heard()), 300 * asked.push(kind));
+    });
+  const ended = inLanes(kinds, list, { concurrency: 32, timeoutMs: 15_000 });
+  await vi.runAllTimersAsync();
+  expect([await ended, asked]).toEqual([[], kinds]);
+});
+
 it.each([
   [45_900, '45s'],
   [12.5 * 60_000, '12m'],
