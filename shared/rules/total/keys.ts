@@ -1,3 +1,4 @@
+import { relistingPages } from '../../cluster/api.js';
 import type { Evidence } from '../../cluster/evidence.js';
 import { formatKind } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
@@ -21,9 +22,11 @@ export async function readComputedKeys(
 ): Promise<ComputedKeys> {
   const { spelled } = members.amounts;
   const keys = new Set(spelled.keys);
-  if (spelled.areAll || wanted.every((key) => keys.has(key))) return { keys, others: FOREIGN };
+  const open = [...new Set(wanted)].filter((key) => !keys.has(key)).sort();
+  if (spelled.areAll || open.length === 0) return { keys, others: FOREIGN };
   try {
-    for (const key of await evidence.once('keys', () => keysOfAll(members, evidence))) keys.add(key);
+    for (const key of await evidence.once(`keys ${JSON.stringify(open)}`, () => keysOfMembers(members, open, evidence)))
+      keys.add(key);
     return { keys, others: FOREIGN };
   } catch (error) {
     evidence.api.options.signal?.throwIfAborted();
@@ -31,7 +34,12 @@ export async function readComputedKeys(
   }
 }
 
-async function keysOfAll(members: TotalConfig['members'], { api, since: now }: Evidence): Promise<Set<string>> {
+/** The keys that members have. It stops at the page by which it has seen all that are `wanted`. */
+async function keysOfMembers(
+  members: TotalConfig['members'],
+  wanted: readonly string[],
+  { api, since: now }: Evidence,
+): Promise<Set<string>> {
   const { labelSelector, when, refs, amounts } = members;
   const keysOf = (object: KubeObject): Iterable<string> => {
     try {
@@ -44,8 +52,10 @@ async function keysOfAll(members: TotalConfig['members'], { api, since: now }: E
   };
   const keys = new Set<string>();
   const metadataOnly = [when, refs, amounts].every((it) => it?.readsOnlyMetadata('object') ?? true);
-  await api.collect(await api.require(members), { labelSelector, metadataOnly }, (object) => {
-    for (const key of keysOf(object)) keys.add(key);
-  });
+  const resource = await api.require(members);
+  for await (const { items } of relistingPages(() => api.pages(resource, { labelSelector, metadataOnly }))) {
+    for (const key of items.flatMap((object) => [...keysOf(object)])) keys.add(key);
+    if (wanted.every((key) => keys.has(key))) break;
+  }
   return keys;
 }
