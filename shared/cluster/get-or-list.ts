@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { type Api, METADATA_PAGE_SIZE, PAGE_SIZE, type Query, relisting } from './api.js';
+import type { Transport } from './connection.js';
 import { hasCode } from './fault.js';
 import type { KubeObject, Resource } from './objects.js';
-import type { ControlPlane } from './plane.js';
 
 // The one "get or list?" decision. All that is known about what a read costs the server stands here.
 
@@ -21,7 +21,7 @@ const OBJECTS_PER_SEARCH = 250;
 const MOST_NAMESPACES = 4;
 
 /** How many objects a list was last seen to have, at least. One that isn't allowed counts as endless. */
-const lengths = new WeakMap<ControlPlane, LRUCache<string, number>>();
+const lengths = new WeakMap<Transport, LRUCache<string, number>>();
 
 /** Where to list, for objects in these namespaces: in each, or in all at once, which is `undefined`. */
 export function namespacesToList(wanted: Iterable<string | undefined>): (string | undefined)[] {
@@ -55,8 +55,9 @@ export async function listIfCheaper<T>(
   { gets, ...query }: Query & { readonly gets: number },
   pick: (object: KubeObject) => T | undefined,
 ): Promise<Listed<T> | undefined> {
-  const known = lengths.get(api.plane) ?? new LRUCache<string, number>({ max: 1000, ttl: 5 * 60_000 });
-  lengths.set(api.plane, known);
+  const { connection } = api.plane;
+  const known = lengths.get(connection) ?? new LRUCache<string, number>({ max: 4000, ttl: 5 * 60_000 });
+  lengths.set(connection, known);
   const key = `${api.path(resource, query.namespace)} ${query.labelSelector ?? ''}`;
   const most = Math.min(Math.max(SHORT_LIST, gets * OBJECTS_PER_GET), Number.MAX_SAFE_INTEGER);
   if (gets <= FEW_GETS || (known.get(key) ?? 0) > most) return undefined;
