@@ -1,4 +1,5 @@
 import { coversKind, formatKind, NAMESPACE, sameKind } from '../shared/cluster/names.js';
+import { checkNoneMissed, selectPlanes } from '../shared/reconcile/work.js';
 import { hasVerdict } from '../shared/report/coverage.js';
 import type { ScanReport } from '../shared/report/problem.js';
 import { examine } from '../shared/scan/examine.js';
@@ -25,10 +26,11 @@ export async function explainHeld(
   { runtime, scope, signal }: Session,
   typed: TypedName,
 ): Promise<HeldExplanation | undefined> {
-  const { config, fleet } = runtime;
+  const { config } = runtime;
   const isNamespace =
     MEANS_NAMESPACE.test(typed.kind) && !config.rules.some(({ holder }) => sameKind(holder, NAMESPACE));
-  const searches = (await fleet.select(scope.cluster, signal)).planes.map(async (plane) => {
+  const { planes, errors } = await selectPlanes(runtime, scope, signal);
+  const searches = planes.map(async (plane) => {
     const search = findTarget(plane, typed, scope.namespace, signal);
     const target = await (isNamespace ? search : search.catch(() => undefined));
     return target ? { plane, ...target } : [];
@@ -38,6 +40,7 @@ export async function explainHeld(
   const [first] = held;
   if (!first) {
     if (!isNamespace) return undefined;
+    checkNoneMissed(errors);
     if (found.length === 0) throw new Error(`there is no namespace ${typed.name}`);
     const line = `Namespace ${typed.name} is not being deleted, so nothing holds it.`;
     return { report: joinScans([]), ok: true, hasRule: false, print: () => print([paint(line)]) };
@@ -51,7 +54,10 @@ export async function explainHeld(
       ),
     ),
   );
-  const report = joinScans(parts.map((part) => part.report));
+  const report = joinScans(
+    parts.map((part) => part.report),
+    errors,
+  );
   const { object } = first;
   const words = [`${formatKind(object).toLowerCase()}/${object.name}`];
   const view = { ...terms, namespace: object.namespace, planes: held.map(({ plane }) => plane), words };

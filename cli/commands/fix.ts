@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { localActor } from '../../shared/actor.js';
 import type { ControlPlane } from '../../shared/cluster/plane.js';
 import { ConfigError } from '../../shared/errors.js';
-import { selectPlanes } from '../../shared/reconcile/work.js';
+import { checkNoneMissed, selectPlanes } from '../../shared/reconcile/work.js';
 import { hasVerdict } from '../../shared/report/coverage.js';
 import { fix } from '../../shared/scan/fix.js';
 import { termsOf } from '../../shared/scan/scan.js';
@@ -70,11 +70,11 @@ export function fixCommand(): Command {
 
 async function onlyPlane({ runtime, scope, signal }: Session): Promise<ControlPlane> {
   const { planes, errors } = await selectPlanes(runtime, scope, signal);
-  const [plane] = planes;
-  if (planes.length > 1)
+  checkNoneMissed(errors);
+  const [plane, ...others] = planes;
+  if (!plane || others.length > 0)
     throw new ConfigError(
       `fix is for one cluster: choose among ${aFew(planes.map(({ name }) => name))} with --cluster`,
     );
-  if (!plane) throw new Error(errors.map(({ message }) => message).join('\n'));
   return plane;
 }

@@ -51,6 +51,11 @@ export async function selectPlanes(
   return { planes, errors: failures.map(({ cluster, error }) => remarkOn({ cluster }, error, 'read the projects')) };
 }
 
+/** For an answer that holds only if no selected control plane was missed. */
+export function checkNoneMissed([missed]: readonly Remark[]): void {
+  if (missed) throw new Error(`${missed.cluster}: ${missed.message}`);
+}
+
 /** Throws a ConfigError if a namespace is given that can't be one. */
 export function checkNamespace(namespace: string | undefined): void {
   if (namespace !== undefined && !isDnsLabel(namespace))

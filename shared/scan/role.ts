@@ -15,8 +15,7 @@ export interface ScanRbacOptions extends Omit<RbacOptions, 'readOnly'> {
 /** The RBAC that a scan of one server needs: to get and list the kinds that it serves now. */
 export async function rbacForScan({ config, fleet }: Runtime, options: ScanRbacOptions): Promise<Rbac> {
   const { cluster, users, withSecrets, signal, name = `${PRODUCT}-scan` } = options;
-  const { planes } = await fleet.select(cluster, signal);
-  const [root, ...others] = new Set(planes.flatMap((plane) => fleet.rootOf(plane.name) ?? []));
+  const [root, ...others] = fleet.serversFor(cluster).flatMap((server) => fleet.rootOf(server) ?? []);
   if (!root || others.length > 0) throw new ConfigError('RBAC is for one cluster: choose it with --cluster');
 
   const served = await new Api(root, { writable: false, signal }).served();

@@ -4,7 +4,7 @@ import type { Config } from '../config/schema.js';
 import { resolveHolder } from '../reconcile/holder-kind.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope.js';
-import { planWork } from '../reconcile/work.js';
+import { checkNoneMissed, planWork } from '../reconcile/work.js';
 import { ConfigError } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { sparesVolumes } from '../rules/dependents.js';
@@ -48,7 +48,7 @@ export async function rbacFor(runtime: Runtime, scope: Scope, options: RbacOptio
   const { name = PRODUCT + (restore ? '-restore' : readOnly ? '-read-only' : '') } = options;
   if (runtime.rules.length === 0) throw new ConfigError('the config has no rules; for what a scan needs, add --scan');
   const { work, errors } = await planWork(runtime, scope, signal);
-  if (errors[0]) throw new Error(errors[0].message);
+  checkNoneMissed(errors);
   const servers = new Set(work.map(({ plane }) => runtime.fleet.rootOf(plane.name)?.name));
   if (servers.size > 1)
     throw new ConfigError(`RBAC is for one cluster: choose ${[...servers].join(' or ')} with --cluster`);

@@ -3,11 +3,14 @@ import { Watcher } from '../../../shared/controller/watch.js';
 import {
   auditEvent,
   eventually,
+  heldWidget,
   type KubeObject,
   orphan,
   project,
   type ProxiedRequest,
+  reclaim,
   startProxy,
+  writeTemp,
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { gone, logged, serve, tunnel } from '../queue/events.support.js';
@@ -198,6 +201,43 @@ describeWith(['cluster'], "Milo's projects", () => {
     const report = await milo().sweep({ namespace });
     expect(report).toMatchObject({ ok: false, errors: [{ cluster: 'milo/plum', retryable: true }] });
     expect(await survivors(claims)).toEqual([false, false]);
+  });
+
+  describe("while the projects can't be read", () => {
+    const command = (...args: string[]) => {
+      const clusters = [proxy.config({ name: 'milo', projects: 'milo' })];
+      return reclaim([...args, '--config', writeTemp('reclaim.yaml', { clusters })]);
+    };
+    beforeEach(() => {
+      proxy.intercept(
+        ({ path, project }) => !project && /\/projects(\/orchard)?$/.test(path),
+        (_request, { reply }) => reply(403),
+      );
+    });
+
+    it.each([
+      'explain namespace/shop',
+      'explain namespace/default',
+      'explain namespace/default --cluster milo/orchard',
+      'fix',
+    ])("%s says so, and doesn't take the root for the whole fleet", async (line) => {
+      const stderr = expect.stringMatching(/^error: .*cannot read the projects/);
+      expect(await command(...line.split(' '))).toMatchObject({ code: 1, stdout: '', stderr });
+    });
+
+    it('explain names the gap beside what it found in the root', async () => {
+      await root.delete(await root.create(heldWidget(namespace, 'cart')));
+      const { stdout } = await command('explain', 'widget/cart', '-n', namespace, '-o', 'json');
+      expect(JSON.parse(stdout)).toMatchObject({
+        problems: [{ type: 'stuck-finalizer' }],
+        errors: [{ cluster: 'milo', message: expect.stringContaining('cannot read the projects') }],
+      });
+    });
+
+    it("rbac --scan prints the role for a project's server", async () => {
+      const { code, stdout } = await command('rbac', '--scan', '--user', 'auditor', '--cluster', 'milo/orchard');
+      expect([code, stdout]).toEqual([0, expect.stringContaining('kind: ClusterRole')]);
+    });
   });
 
   it("the watch hears one project while another hangs, and doesn't put off its next look", async () => {
