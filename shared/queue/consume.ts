@@ -34,8 +34,8 @@ async function handleEvent(invocation: Invocation, scopes: readonly HintedScope[
   const queue = queueOf(invocation);
   if (!queue || again.length === 0) return { status: 200, report };
   const since = new Date(invocation.runtime.clock.now()).toISOString();
-  // A run that met a fault may not have got as far as telling the memory of the deletion.
-  const isNews = !report.ok || undefined;
+  // A run that met a fault, or a kind that isn't served, may not have got as far as telling the memory of the deletion.
+  const isNews = !report.ok || report.skipped?.some(({ retryable }) => retryable) || undefined;
   return handOver(invocation, report, queue.add({ version: 1, type: 'recheck', scopes: again, since, isNews }));
 }
 

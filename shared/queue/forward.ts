@@ -18,6 +18,7 @@ export async function forward(invocation: Invocation, scopes: readonly HintedSco
   else {
     // All at once, so that those which lead to the same records can share a run.
     const results = await Promise.all(events.map((event) => reconcileEvent(invocation, 'event', [event])));
+    if (results.some(({ report }) => report.unfinished)) throw new Error('an event ran out of time');
     if (results.some(({ report }) => metTransientFault(report))) throw new Error('an event met a transient fault');
   }
   return events.length;

@@ -1,10 +1,11 @@
 import { groupBy } from '../group-by.js';
+import { isNamespaceDeletion } from '../reconcile/hints.js';
 import type { Hint } from '../reconcile/scope.js';
 import type { Finding, Report } from '../report/report.js';
 
 /**
  * The hints of one control plane to look at again: those that left a record waiting, or ended without a verdict for any
- * reason. A finding or an error is traced to its hint by name. If no hint has its name, all are looked at again.
+ * reason. A finding or an error is traced to its hints by name. If no hint has its name, all are looked at again.
  */
 export function unsettled(report: Report, cluster: string, hints: readonly Hint[], isRecheck: boolean): Set<Hint> {
   if (report.unfinished) return new Set(hints);
@@ -29,7 +30,9 @@ export function unsettled(report: Report, cluster: string, hints: readonly Hint[
     groupBy(hints, ({ transition, group, kind, resource }) => [transition, group, kind, resource].join()).values(),
     ([first]) => first,
   );
-  const again = new Set<Hint>();
+  // The deletion of a collection or of a namespace names none of its objects, so it may be behind any open record.
+  const wide = hints.filter((hint) => hint.name === undefined || isNamespaceDeletion(hint));
+  const again = new Set(open.every(({ isTotal }) => isTotal) ? [] : wide);
   for (const { names, isTotal } of open) {
     const naming = isTotal ? oneOfEachKind : names.flatMap((name) => byName.get(name) ?? []);
     if (naming.length === 0) return new Set(hints);

@@ -7,7 +7,7 @@ import { NOISY_KINDS } from '../rules/interest.js';
 import type { Rule } from '../rules/rule.js';
 import type { Hint } from './scope.js';
 
-function isNamespaceDeletion({ transition, group, kind, resource }: Hint): boolean {
+export function isNamespaceDeletion({ transition, group, kind, resource }: Hint): boolean {
   return transition === 'deleted' && group === '' && (kind === 'Namespace' || resource === 'namespaces');
 }
 

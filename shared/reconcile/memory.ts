@@ -111,7 +111,7 @@ export class RuleMemory {
     const begun = [...this.#young].filter(
       (key) => !this.config.mustBeSeenLive || this.#inUse.has(key) || seen?.has(key),
     );
-    // This first: a time that stays although the owner is back could cut a later wait short.
+    // Write `missing` before `seen`: if only one write succeeds, it must be the one that ends the wait of an owner that is back.
     if (this.#notMissing.size + this.#deletedAgain.size + begun.length > 0 || missingBefore) {
       await this.missing.update((entries) => {
         for (const key of this.#notMissing) entries.delete(key);

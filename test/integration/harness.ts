@@ -44,6 +44,7 @@ export function reclaimer(server: { config(): object }, rules: (string | object)
   return {
     config,
     runtime,
+    invocation,
     journal: () => journalAt(config.journal.file),
     /** Moves the local clock alone. */
     skew: (ms: number) => void (skewed += ms),

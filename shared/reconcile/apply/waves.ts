@@ -22,7 +22,7 @@ export async function* inWaves<T, R>(
   }
 }
 
-/** Begun one by one as others end, each item would cost the journal a sync of its own. */
+/** Starts the items in groups, so that each group shares one sync of the journal. */
 async function inGroups<T>(items: readonly T[], most: number, work: (item: T) => Promise<void>): Promise<void> {
   const size = Math.ceil(most / GROUPS);
   const begun: Promise<void>[] = [];

@@ -22,18 +22,17 @@ const MOST_BODY_BYTES = 32 * 1024 * 1024;
 /** What the indexes of a process share, so that its memory is bounded however many there are. */
 interface IndexBudget {
   links: number;
-  /** Holders as JSON, by UID. One that has dropped out is read by name. */
-  readonly bodies: LRUCache<string, string>;
+  /** Holders as JSON, each as its own index saw it under its rule's selector. One that has dropped out is read by name. */
+  readonly bodies: LRUCache<IndexedHolder, string>;
 }
 
 interface IndexedHolder extends Named {
-  readonly uid: string;
   readonly owners: readonly (readonly [key: string, namespace: string | undefined])[];
 }
 
 /** The indexes of a process: one for each rule and control plane that has had events lately. */
 export class HolderIndexes {
-  readonly #indexes = new LRUCache<string, HolderIndex>({ max: 64, dispose: (index) => index.clear() });
+  readonly #indexes = new LRUCache<string, HolderIndex>({ max: 64, dispose: (index) => index.close() });
   readonly #budget: IndexBudget = {
     links: 0,
     bodies: new LRUCache({ maxSize: MOST_BODY_BYTES, sizeCalculation: (body) => body.length }),
@@ -74,6 +73,7 @@ export class HolderIndex {
   #currentAt = -Infinity;
   #askedAt = -Infinity;
   #failedAt = -Infinity;
+  #isClosed = false;
 
   constructor(
     private readonly api: Api,
@@ -93,12 +93,12 @@ export class HolderIndex {
       return undefined;
 
     const [holders, names]: [KubeObject[], Named[]] = [[], []];
-    for (const { namespace, name, uid } of new Set(owners.flatMap((owner) => this.#holdersOf(owner)))) {
-      const body = this.budget.bodies.get(uid);
+    for (const entry of new Set(owners.flatMap((owner) => this.#holdersOf(owner)))) {
+      const body = this.budget.bodies.get(entry);
       // A body serves once: this run may change the holder before the watch can tell.
-      this.budget.bodies.delete(uid);
+      this.budget.bodies.delete(entry);
       if (body) holders.push(tryParseJson(body) as KubeObject);
-      else names.push({ namespace, name });
+      else names.push({ namespace: entry.namespace, name: entry.name });
     }
     return { holders, names };
   }
@@ -107,7 +107,12 @@ export class HolderIndex {
     this.#spent += searchesFor(holders);
   }
 
-  clear(): void {
+  close(): void {
+    this.#isClosed = true;
+    this.#clear();
+  }
+
+  #clear(): void {
     this.#watch?.abort();
     [this.#watch, this.#version, this.#spent] = [undefined, undefined, 0];
     for (const name of this.#holders.keys()) this.#remove(name);
@@ -124,9 +129,14 @@ export class HolderIndex {
   async #update(): Promise<boolean> {
     this.#watch?.abort();
     const wasBuilt = this.#version !== undefined;
-    try {
-      if (!wasBuilt) await relisting(() => this.#list());
-    } catch {
+    const isListed =
+      wasBuilt ||
+      (await relisting(() => this.#list()).then(
+        () => true,
+        () => false,
+      ));
+    // An index that was closed during its list has lost the first pages.
+    if (!isListed || this.#isClosed) {
       this.#giveUp();
       return false;
     }
@@ -145,7 +155,7 @@ export class HolderIndex {
     }
   }
 
-  /** A watch that `isBehind` has caught up when it reaches the server's version, or when a whole stream tells nothing. */
+  /** A watch that `isBehind` has caught up when it reaches the server's version, or when a stream has ended with no changes. */
   async #follow(watch: AbortController, isBehind: boolean): Promise<void> {
     const { labelSelector } = this.rule.config.holder;
     const options = { idleMs: CURRENT_MS, signal: watch.signal, from: this.#version, whole: { labelSelector } };
@@ -153,7 +163,7 @@ export class HolderIndex {
       const target = isBehind ? Number(await currentVersion(this.api, this.resource)) : 0;
       // A lower version means that etcd was restored.
       if (isBehind && target < Number(this.#version)) {
-        this.clear();
+        this.#clear();
         return;
       }
       let wasQuiet = false;
@@ -172,7 +182,7 @@ export class HolderIndex {
         this.#news.emit('settled');
         if (this.#currentAt - this.#askedAt > WATCH_FOR_MS && !this.#updating) return;
       }
-      if (!watch.signal.aborted) this.clear();
+      if (!watch.signal.aborted) this.#clear();
     } catch {
       if (!watch.signal.aborted) this.#giveUp();
     } finally {
@@ -191,18 +201,18 @@ export class HolderIndex {
   }
 
   #giveUp(): void {
-    this.clear();
+    this.#clear();
     this.#failedAt = this.clock.now();
   }
 
   #add(holder: KubeObject): void {
-    const { namespace, name, uid } = holder.metadata;
+    const { namespace, name } = holder.metadata;
     this.#remove(qualifiedName(holder.metadata));
     const named = this.rule.records(holder, this.api.now()).flatMap(({ owners }) => owners);
-    const entry = { namespace, name, uid, owners: named.map((owner) => [keyOf(owner), owner.namespace] as const) };
+    const entry = { namespace, name, owners: named.map((owner) => [keyOf(owner), owner.namespace] as const) };
     if (this.budget.links + entry.owners.length > MOST_LINKS) throw new RangeError('too many holders to index');
     this.budget.links += entry.owners.length;
-    this.budget.bodies.set(uid, stringifyJson(holder));
+    this.budget.bodies.set(entry, stringifyJson(holder));
     this.#holders.set(qualifiedName(entry), entry);
     for (const [owner] of entry.owners) this.#byOwner.set(owner, (this.#byOwner.get(owner) ?? new Set()).add(entry));
   }
@@ -212,7 +222,7 @@ export class HolderIndex {
     if (!entry) return;
     this.#holders.delete(name);
     this.budget.links -= entry.owners.length;
-    this.budget.bodies.delete(entry.uid);
+    this.budget.bodies.delete(entry);
     for (const [owner] of entry.owners) {
       const holders = this.#byOwner.get(owner);
       if (holders?.delete(entry) && holders.size === 0) this.#byOwner.delete(owner);

@@ -76,8 +76,9 @@ function asOneList(searches: readonly HolderSearch[], must: boolean): HolderQuer
 
 /** Each search fails alone. Those that want one owner's holders ask the index first. */
 async function* search(task: Task, searches: readonly HolderSearch[]): AsyncGenerator<readonly KubeObject[]> {
-  const { run, api, rule, resource, kinds, place, result } = task;
-  const owned = searches.flatMap(({ ownedBy }) => ownedBy ?? []);
+  const { run, api, rule, resource, kinds, selector, place, result } = task;
+  // The index's older copy of a ledger would hide an entry that a finalizer must wait for.
+  const owned = selector.namesDeparting ? [] : searches.flatMap(({ ownedBy }) => ownedBy ?? []);
   const index = kinds.length === 1 && owned.length ? run.runtime.indexes.of(api, rule, resource) : undefined;
   const indexed = index && (await unlessAborted(index.find(owned), run.signal));
   if (indexed) yield indexed.holders;

@@ -1,9 +1,13 @@
 import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { reconcileEvent } from '../../../shared/queue/event.js';
+import { forward } from '../../../shared/queue/forward.js';
 import {
   bundleState,
   claimFor,
+  eventually,
   gkeLogEntry,
   httpProxy,
   pod,
@@ -14,8 +18,8 @@ import {
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { MINUTE, outcomes, reclaimer } from '../harness.js';
 import { plant } from '../rules/hnc-trees.js';
-import { confined, numbered } from '../user-rules.js';
-import { tunnel } from './events.support.js';
+import { confined, departures, numbered, roster } from '../user-rules.js';
+import { PROXY_KIND, tunnel } from './events.support.js';
 
 describeWith(['cluster'], 'events that come in a burst', () => {
   const cluster = useCluster();
@@ -29,6 +33,9 @@ describeWith(['cluster'], 'events that come in a burst', () => {
   const deletion = (name?: string) => gkeLogEntry({ namespace, name, verb: name ? 'delete' : 'deletecollection' });
   const orphans = (names: string[]) =>
     cluster.createAll(names.map((name) => claimFor(httpProxy(namespace, name, { metadata: { uid: `uid-${name}` } }))));
+
+  const hint = (name?: string, rest?: object) => ({ transition: 'deleted', ...PROXY_KIND, namespace, name, ...rest });
+  const scopesOf = (...hints: object[]): any => [{ cluster: 'lab', hints }];
 
   /** Keeps the first such request from the server until `open` is called. */
   function gate(match: (request: ProxiedRequest) => boolean) {
@@ -104,6 +111,25 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     ]);
   });
 
+  it("are rechecked although another event has their object's name", async () => {
+    const { owner } = await tunnel(cluster, namespace, 'web', { metadata: { finalizers: ['example.com/hold'] } });
+    await cluster.delete(owner);
+    const hints = [hint(), hint('web', { namespace: 'default' })];
+    const { again } = await reconcileEvent(reclaimer(proxy, ['milo-quota']).invocation, 'event', scopesOf(...hints));
+    expect(again[0].hints).toContainEqual(hints[0]);
+  });
+
+  it('are refused when time runs out and there is no queue to take them', async () => {
+    await orphans(['a']);
+    const deadline = new AbortController();
+    proxy.intercept(
+      ({ path }) => path.endsWith('/resourceclaims'),
+      () => deadline.abort(new Error('out of time')),
+    );
+    const invocation = { ...reclaimer(proxy, ['milo-quota']).invocation, signal: deadline.signal };
+    await expect(forward(invocation, scopesOf(hint('a')))).rejects.toThrow('out of time');
+  });
+
   describe('on a warm instance', () => {
     const claimReads = () =>
       proxy.requests.filter(
@@ -157,6 +183,67 @@ describeWith(['cluster'], 'events that come in a burst', () => {
         'httpproxy-marked': 'kept',
         'httpproxy-back': 'kept',
       });
+    });
+
+    /** These watches open and end as usual, and tell nothing. */
+    const lag = (match: (request: ProxiedRequest) => boolean) =>
+      proxy.intercept(
+        (request) => request.query.watch === 'true' && match(request),
+        async (_request, { reply }) => reply(200, await sleep(600, '')),
+      );
+
+    it("never take a rule's holder from another rule's index, which may select more", async () => {
+      const [claim] = await orphans(['unlabelled']);
+      lag(({ query }) => query.labelSelector !== undefined);
+      const everyClaim = {
+        ...{ name: 'all', type: 'claim', mode: 'dry-run', confirmAfter: '0s' },
+        holder: { group: 'quota.miloapis.com', kind: 'ResourceClaim' },
+        owner: { ...PROXY_KIND, name: { cel: 'self.spec.resourceRef.name' } },
+        lookup: { fields: { name: 'spec.resourceRef.name' } },
+      };
+      const product = reclaimer(proxy, ['milo-quota', everyClaim]);
+      onTestFinished(() => product.runtime.close());
+      await Promise.all(numbered('none', 20).map((name) => product.event(deletion(name))));
+
+      const { resourceVersion } = (await cluster.patch(claim, { metadata: { labels: null } })).metadata;
+      await eventually(() => proxy.requests.some(({ query }) => Number(query.resourceVersion) >= +resourceVersion!));
+      await product.event(deletion('unlabelled'));
+
+      expect(await cluster.exists(claim)).toBe(true);
+    });
+
+    it('take no ledger from the index while a finalizer waits for its entries', async () => {
+      const ledger = await cluster.create(roster(namespace, 'members', ['gone']));
+      lag(({ path }) => path.endsWith('/rosters'));
+      const lookup = { fields: { name: 'spec.member' } };
+      const product = reclaimer(proxy, [{ ...departures.ledger, lookup }, departures.finalizer]);
+      onTestFinished(() => product.runtime.close());
+      const deleted = (...names: string[]) => {
+        const hints = names.map((name) => hint(name, { group: '', kind: 'Pod' }));
+        return reconcileEvent(product.invocation, 'event', scopesOf(...hints));
+      };
+      await deleted(...numbered('none', 20));
+
+      const leaving = await cluster.create(departures.pod(namespace, 'leaving'));
+      await cluster.patch(ledger, { status: { members: ['gone', 'leaving'] } }, 'status');
+      await cluster.delete(leaving);
+      await deleted('gone', 'leaving');
+
+      expect([await cluster.exists(leaving), (await cluster.get(ledger))!.status.members]).toEqual([false, []]);
+    });
+
+    it('search if the index was dropped while it listed', async () => {
+      const [claim] = await orphans(['a', ...numbered('z', 500)]);
+      const product = reclaimer(proxy, ['milo-quota']);
+      onTestFinished(() => product.runtime.close());
+      proxy.intercept(
+        ({ query }) => query.continue !== undefined,
+        () => product.runtime.indexes.close(),
+        { times: 1 },
+      );
+      const hints = ['a', ...numbered('none', 20)].map((name) => hint(name));
+      await reconcileEvent(product.invocation, 'event', scopesOf(...hints));
+      expect(await cluster.exists(claim)).toBe(false);
     });
 
     it('search as before if the claims may not be watched', async () => {

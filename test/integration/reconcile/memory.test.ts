@@ -81,13 +81,20 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });
     });
 
-    it('and so does an event whose own run fails, by its recheck', async () => {
+    it.each([
+      ['whose own run fails', '/seatleases', 401],
+      [
+        "whose kind isn't served just then",
+        '/api/v1',
+        { status: 200, body: { kind: 'APIResourceList', groupVersion: 'v1', resources: [] } },
+      ],
+    ])('and so does an event %s, by its recheck', async (_what, ending, answer) => {
       const world = await inUse(['a', 'b']);
       await world.deleteOwners('a');
       await world.sweep();
       world.pass(60);
       const rechecks: any[] = [];
-      world.faults.push(({ path }) => (path.endsWith('/seatleases') ? 401 : undefined));
+      world.faults.push(({ path }) => (path.endsWith(ending) ? answer : undefined));
       await world.deliver(
         { version: 1, type: 'event', scopes: [{ cluster: 'lab', hints: [world.deletion('a')] }] },
         rechecks,

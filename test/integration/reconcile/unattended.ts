@@ -12,13 +12,13 @@ export async function leftAlone(cluster: Cluster, proxy: Proxy, rule: object = b
   const namespace = await cluster.namespace();
   const rules = [{ ...confined(rule, namespace), name: namespace }];
   let ahead = 0;
-  const faults: ((request: any) => number | undefined)[] = [];
+  const faults: ((request: any) => number | { status: number; body: object } | undefined)[] = [];
   proxy.reset();
   proxy.intercept(
     ({ query }) => !query.watch,
     async (request, { forward, reply }) => {
-      const code = faults.map((fault) => fault(request)).find(Boolean);
-      const { status, body } = code ? { status: code, body: {} } : await forward();
+      const answer = faults.map((fault) => fault(request)).find(Boolean) ?? (await forward());
+      const { status, body } = typeof answer === 'number' ? { status: answer, body: {} } : answer;
       reply(status, body, { date: new Date(Date.now() + ahead).toUTCString() });
     },
   );
