@@ -151,7 +151,9 @@ function stateOf(free: boolean, remaining: FixReport['remaining'], steps: readon
   if (!remaining) return 'is free, and gone';
   if (free) return steps.length > 0 ? 'is free' : 'is free: nothing holds it, and it has no problem';
   if (remaining.problems.length + remaining.ignored.length === 0)
-    return 'is not free, but has not been stuck for long yet; to go on now, add --stuck-for 0s';
+    return remaining.ok || remaining.younger.length > 0
+      ? 'is not free, but has not been stuck for long yet; to go on now, add --stuck-for 0s'
+      : 'may not be free, as the scan is incomplete';
   return steps.some(({ outcome }) => outcome === 'declined')
     ? 'is not free, as a step was skipped'
     : 'is not free, and nothing more can be done from here';

@@ -1,5 +1,5 @@
 import { Api } from '../cluster/api.js';
-import { formatKind, type ObjectRef } from '../cluster/names.js';
+import type { ObjectRef } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { defineConfig } from '../config/load.js';
 import { run } from '../reconcile/run.js';
@@ -40,7 +40,7 @@ export interface FixReport {
   readonly version: 1;
   readonly dryRun: boolean;
   readonly target?: ObjectRef | undefined;
-  /** The target is gone or has no problem. With no target: the scan is complete, and no cure is left to carry out. */
+  /** The target is gone. Or the scan is complete, and the target has no problem; with no target, no cure is left. */
   readonly free: boolean;
   readonly steps: readonly FixStep[];
   /** The last scan. Absent once the target is gone. */
@@ -128,10 +128,10 @@ async function offer(runtime: Runtime, plane: ControlPlane, cure: Suggestion, op
 function isFree(last: Examination | undefined, { target, isTerminating }: FixOptions): boolean {
   if (!last) return true;
   const { report, curable } = last;
-  if (!hasVerdict(report)) return false;
-  if (!target) return report.ok && curable.length === 0;
-  const isUnread = report.errors.some(({ unread }) => unread === formatKind(target));
-  return !isTerminating && !isUnread && report.problems.length + report.younger.length + report.ignored.length === 0;
+  // A kind that wasn't read may hide a problem of any object: its Service, its owner or its controller's records.
+  if (!hasVerdict(report) || !report.ok) return false;
+  if (!target) return curable.length === 0;
+  return !isTerminating && report.problems.length + report.younger.length + report.ignored.length === 0;
 }
 
 /** The causes at the ends of a problem's chains. */

@@ -48,6 +48,11 @@ export class Inventory {
     return this.served.resources.some((resource) => sameKind(resource, kind));
   }
 
+  /** Whether the kind may have objects that are not here. */
+  lacks(kind: GroupKind): boolean {
+    return this.isServed(kind) && !this.objectsOf(kind);
+  }
+
   add(resource: Resource, all: readonly ListedObject[]): void {
     this.#byKind.set(formatKind(resource), all);
     for (const listed of all) {

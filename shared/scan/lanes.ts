@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 
-/** Lists one kind, and calls `heard` for each page that arrives. It throws only when a signal has fired. */
+/** Lists one kind, and calls `heard` as its objects arrive. It throws only when a signal has fired. */
 export type Lister<Kind> = (kind: Kind, signal: AbortSignal, heard: () => void) => Promise<void>;
 
 /** Each list in flight holds a page, so this bounds the memory. */

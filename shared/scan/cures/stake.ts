@@ -1,4 +1,4 @@
-import { formatRef, type ObjectRef, VOLUME_CLAIM } from '../../cluster/names.js';
+import { formatRef, type ObjectRef } from '../../cluster/names.js';
 import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { takesDataAlong } from '../../rules/dangers/kinds.js';
 import type { ListedObject } from '../listed.js';
@@ -31,7 +31,6 @@ export async function lossAmongDependents(
   listed: ListedObject,
   abandoned?: string,
 ): Promise<Loss | undefined> {
-  const { inventory } = scene;
   const { namespace } = listed.object;
   const { dependents, unread } = namespace === undefined ? await scene.of(lineageEverywhere) : scene.of(lineageInScope);
   const going = new Set([listed]);
@@ -44,13 +43,19 @@ export async function lossAmongDependents(
       going.add(dependent);
     }
   }
-  const lacksClaims = !inventory.objectsOf(VOLUME_CLAIM) && inventory.isServed(VOLUME_CLAIM);
-  const kind = lacksClaims ? VOLUME_CLAIM.kind : unread.get(namespace);
+  const kind = scene.of(unreadDataKind, namespace !== undefined) ?? unread.get(namespace);
   if (kind === undefined) return undefined;
   return {
     risk: `${kind} could not be read, so data may go with it unseen.`,
     fix: `Scan again once ${kind} can be listed.`,
   };
+}
+
+/** A kind that holds data, and whose list failed or was skipped. A namespaced object can own only namespaced ones. */
+function unreadDataKind({ inventory, reader }: Scene, onlyNamespaced: boolean): string | undefined {
+  return inventory.served.resources
+    .filter((resource) => takesDataAlong(resource) && (resource.namespaced || !onlyNamespaced))
+    .find((resource) => inventory.lacks(resource) && (reader.hasFailed(resource) || reader.skips(resource)))?.kind;
 }
 
 function harmOfDeleting({ object, finalizers, deletion }: ListedObject, abandoned?: string): string | undefined {

@@ -1,7 +1,7 @@
 import { formatRef } from '../../cluster/names.js';
 import type { Account, Operator } from '../../report/problem.js';
 import type { Scene } from '../scene.js';
-import { UNSEEN } from './installation.js';
+import { UNSEEN } from './unseen.js';
 
 /** What to do instead of a cure, where the operator is there or may be. Undefined if a cure may be offered. */
 export function insteadOfCure(scene: Scene, operator: Operator): Pick<Account, 'fix' | 'command'> | undefined {
@@ -18,7 +18,7 @@ export function insteadOfCure(scene: Scene, operator: Operator): Pick<Account, '
     return { fix: `If user ${operator.user} is no controller, deal with this by hand.`, command: undefined };
   if (operator !== UNSEEN) return undefined;
   return {
-    fix: 'Scan again as an identity that may list workloads, pods and RBAC in all namespaces.',
+    fix: 'Scan again as an identity that may list workloads, pods, Leases, CRDs and RBAC in all namespaces.',
     command: undefined,
   };
 }

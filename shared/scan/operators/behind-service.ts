@@ -2,7 +2,8 @@ import { formatRef, type ObjectRef } from '../../cluster/names.js';
 import type { Operator } from '../../report/problem.js';
 import type { Scene } from '../scene.js';
 import type { Backend } from '../services.js';
-import { installationOf, UNSEEN } from './installation.js';
+import { installationOf } from './installation.js';
+import { UNSEEN } from './unseen.js';
 import { runBy, type Workload, workloads } from './workloads.js';
 
 /** The labels by which charts and Kustomize mark all the objects of one installation. */

@@ -10,6 +10,7 @@ import { webhooksOf } from '../admission.js';
 import { aFew } from '../wording.js';
 import { type WriteGrant, grants, grantsOf } from './grants.js';
 import { leaderNamed } from './leases.js';
+import { UNSEEN } from './unseen.js';
 import { podsOf, runBy, type Workload, workloads } from './workloads.js';
 
 /** What is known of an operator, by which to look for it. */
@@ -23,12 +24,6 @@ export interface Traces {
   /** What its workload may be called, such as the name of its field manager or of its Service. */
   readonly names: readonly string[];
 }
-
-/** No cure rests on this: an operator that nobody could look for may well be there. */
-export const UNSEEN: Operator = {
-  state: 'unknown',
-  evidence: "The cluster's workloads and RBAC could not all be read, so the scan could not look for it.",
-};
 
 const MOST_LEFT = 20;
 
@@ -67,6 +62,8 @@ export async function installationOf(scene: Scene, traces: Traces): Promise<Oper
     ) ??
     (await leaderNamed(scene, words));
   if (installed) return installed;
+  // Without the CRDs, `customGroups` is a guess, and so the traces may lack the operator's API group.
+  if (scene.inventory.lacks(CRD)) return UNSEEN;
 
   const accounts = accountsOf(ranks.flat());
   const pods = await Promise.all(
@@ -95,7 +92,7 @@ export async function installationOf(scene: Scene, traces: Traces): Promise<Oper
     : { state: 'gone', evidence: `No workload ${granted}.`, left: leftIn(scene, groups, []) };
 }
 
-/** The API groups that CRDs add. */
+/** The API groups that CRDs add. If those weren't read, the groups that don't look like Kubernetes' own. */
 export function customGroups({ inventory }: Scene): ReadonlySet<string> {
   const crds = inventory.objectsOf(CRD)?.map(({ object }) => groupOfCrd(object.name));
   const served = inventory.served.resources.map(({ group }) => group);

@@ -3,6 +3,7 @@ import { type KubeObject, refOf } from '../../cluster/objects.js';
 import type { Operator } from '../../report/problem.js';
 import type { Scene } from '../scene.js';
 import { formatAge } from '../wording.js';
+import { UNSEEN } from './unseen.js';
 
 interface LeaseShape {
   readonly spec?: { readonly renewTime?: string; readonly holderIdentity?: string };
@@ -27,7 +28,9 @@ function leases({ reader }: Scene): Promise<Leadership[] | undefined> {
 /** The operator whose leader renews a Lease with one of these words in its name. It may run outside the cluster. */
 export async function leaderNamed(scene: Scene, words: readonly string[]): Promise<Operator | undefined> {
   const { now } = scene.inventory;
-  const lease = (words.length ? await scene.of(leases) : [])?.find(
+  const all = words.length ? await scene.of(leases) : [];
+  if (!all) return UNSEEN;
+  const lease = all.find(
     ({ object, renewedAt }) => now - renewedAt < FRESH_MS && words.some((word) => object.name.includes(word)),
   );
   if (!lease) return undefined;

@@ -225,6 +225,9 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
       RELICS,
       ONE_VERSION,
       crd({ group: 'elb.cloud.test', kind: 'Target' }),
+      merge(crd({ group: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot' }), {
+        metadata: { annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' } },
+      }),
       ...OPERATORS.map((name) => crd({ group: `${name}.test`, kind: 'Thing', status: true })),
     ]);
     await Promise.all([plantChains(), plantOperators(), plantStakes(), plantLeftovers()]);
@@ -321,7 +324,10 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
 
   it.each([
     ['deployments', 'unknown'],
+    ['leases', 'unknown'],
+    ['customresourcedefinitions', 'unknown'],
     ['persistentvolumeclaims', 'gone'],
+    ['volumesnapshots', 'gone'],
   ])('offers no cure if it may not read %s', async (plural, state) => {
     proxy.reset();
     proxy.intercept(
@@ -340,6 +346,17 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
       { length: 1 },
       [],
     ]);
+  });
+
+  it("offers no cure for one of the control plane's finalizers if it may not read the Leases", async () => {
+    const tracked = { metadata: { finalizers: ['batch.kubernetes.io/job-tracking'] } };
+    const namespace = await cluster.namespace();
+    await deleted(pod(namespace, 'tracked', tracked));
+    const curable = async (...skip: string[]) =>
+      (await scan(config(), { stuckFor: 0, namespace, skip })).problems.find(({ type }) => type === 'stuck-finalizer')!
+        .curable;
+    expect([await curable(), await curable('leases')]).toEqual([true, false]);
+    await cluster.patch(pod(namespace, 'tracked'), { metadata: { finalizers: null } });
   });
 
   it.each<[string, object]>([
