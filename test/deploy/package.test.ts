@@ -68,7 +68,12 @@ describeWith(['cluster'], 'the package, installed elsewhere', () => {
         'rules',
       );
       expect(existsSync(join(installed, 'test'))).toBe(false);
-      expect(readdirSync(join(installed, 'docs'))).toEqual(readdirSync(join(projectRoot, 'docs')));
+      const pages = readdirSync(join(projectRoot, 'docs')).filter((name) => name.endsWith('.md'));
+      const linked = ['README.md', ...pages.map((name) => `docs/${name}`)].flatMap((page) => {
+        const links = readFileSync(join(installed, page), 'utf8').matchAll(/\]\(([\w./-]+)[#)]/g);
+        return Array.from(links, ([, path]) => join(installed, page, '..', path));
+      });
+      expect(linked.filter((path) => !existsSync(path))).toEqual([]);
       // What is bundled comes with its licence, and is not installed a second time.
       const notices = readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
       expect(notices).toMatch(/^@google-cloud\/pubsub \S+ \(Apache-2.0\)\s+Apache License/m);
