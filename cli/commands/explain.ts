@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import type { Finding, Report } from '../../shared/report/report.js';
+import { type Finding, type Report, withWarnings } from '../../shared/report/report.js';
 import type { Runtime } from '../../shared/reconcile/runtime.js';
 import type { Config } from '../../shared/index.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';
@@ -58,12 +58,21 @@ export function explainCommand(): Command {
         }
         const quota = await explainQuota(session, kind, name);
         if (quota && !quota.hasRule) return printQuotas(quota.report, flags, scope);
-        const report = await withProgress(() =>
+        const byRules = await withProgress(() =>
           explain(runtime, kind, { ...scope, name }, signal, (missing) => recall(runtime.config, missing, signal)),
+        );
+        const report = withWarnings(
+          {
+            ...byRules,
+            ok: [byRules, quota?.report, held].every((part) => part?.ok ?? true),
+            errors: [...byRules.errors, ...(quota?.report.errors ?? [])],
+          },
+          quota?.report.warnings?.map(({ message }) => message) ?? [],
         );
         if (flags.output === 'json')
           printJson({
             ...report,
+            errors: [...report.errors, ...(held?.report.errors ?? [])],
             quotas: quota?.report.quotas,
             advice: quota?.report.advice,
             problems: held?.report.problems,

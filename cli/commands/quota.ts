@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { Api } from '../../shared/cluster/api.js';
 import { loadKubeconfig } from '../../shared/cluster/kubeconfig.js';
-import { coversKind, formatKind, type GroupKind } from '../../shared/cluster/names.js';
+import { formatKind } from '../../shared/cluster/names.js';
 import type { Config } from '../../shared/config/schema.js';
 import { groupBy } from '../../shared/group-by.js';
 import { reportQuotas } from '../../shared/quota/quota.js';
 import type { QuotaReport } from '../../shared/quota/report.js';
 import { systemOf } from '../../shared/quota/systems/index.js';
+import { isAbout } from '../../shared/tools/explain.js';
 import { findKind } from '../../shared/tools/find-kind.js';
 import { clusterCommand, examples, type Flags, once } from '../flags.js';
 import { withProgress } from '../render/progress.js';
@@ -47,7 +48,9 @@ export function printQuotas(report: QuotaReport, { output }: Flags, view: QuotaV
   if (output === 'json') printJson(report);
   else {
     const { namespace } = view;
-    const none = namespace ? `Found no quota that limits namespace ${namespace}. -A looks in all.` : 'Found no quota.';
+    const none = namespace
+      ? `Found no quota that limits namespace ${namespace}${amongReadable(report)}. -A looks in all.`
+      : `Found no quota${amongReadable(report)}.`;
     print(
       ...renderQuotas(report, view),
       renderAdvice(report, view),
@@ -56,6 +59,10 @@ export function printQuotas(report: QuotaReport, { output }: Flags, view: QuotaV
     printRemarks(report);
   }
   return report.ok;
+}
+
+function amongReadable({ warnings }: QuotaReport): string {
+  return warnings ? ', among those that you may read' : '';
 }
 
 /** The report on one object, and whether a rule has more to say of it. Undefined if the typed kind is no quota's. */
@@ -73,14 +80,13 @@ export async function explainQuota(
   const kind = (await Promise.all(kinds)).find((found) => found && systemOf(found));
   if (!kind) return undefined;
 
-  const isAbout = (known?: GroupKind): boolean => known !== undefined && coversKind(known, kind);
   const hasRule = runtime.rules.some(
-    ({ config, buckets }) =>
-      (scope.rules?.includes(config.name) ?? true) && [config.holder, buckets?.kind].some(isAbout),
+    (rule) => (scope.rules?.includes(rule.config.name) ?? true) && isAbout(rule, kind),
   );
   const { cluster, namespace } = scope;
   const report = await reportQuotas(runtime, { cluster, namespace, only: { ...kind, name }, signal });
-  if (report.quotas.length || report.errors.length) return { report, hasRule };
-  const message = `found no ${formatKind(kind)} named ${name}${namespace ? ` in namespace ${namespace}` : ''}`;
+  if (hasRule || report.quotas.length || report.errors.length) return { report, hasRule };
+  const where = namespace ? ` in namespace ${namespace}` : '';
+  const message = `found no ${formatKind(kind)} named ${name}${where}${amongReadable(report)}`;
   return { hasRule, report: { ...report, ok: false, errors: [{ message }] } };
 }

@@ -57,8 +57,9 @@ export async function holdingsOf(
   const claims = [...charged].filter(({ object }) => sameKind(object, volumeClaims.kind));
   const ofStatefulSet = ({ object, owners }: Charged): boolean => owners.length === 0 && !!statefulSetOf(object, []);
   const listPods = async (): Promise<readonly Charged[] | undefined> => {
-    const { items, gap } = await reader.pick(pods.kind, namespace, chargedOf);
-    return gap ? undefined : items;
+    const picked = await reader.pick(pods.kind, namespace, chargedOf);
+    const items = reader.itemsIn(picked);
+    return picked.gap ? undefined : items;
   };
   const [topOf, users, sets] = await Promise.all([
     ancestry.topOwners([...charged]),

@@ -13,7 +13,7 @@ import { QUOTA_SYSTEMS } from './systems/index.js';
 
 export interface QuotaCount {
   readonly quotas: readonly CountedQuota[];
-  /** The failed lists, for which quotas may be missing. */
+  /** The failed reads, for which quotas may be missing, or a holder may seem to be in use. */
   readonly unread: readonly Gap[];
   /** The reads that failed to recount a resource. */
   readonly gaps: readonly Gap[];

@@ -1,5 +1,5 @@
 import type { Api } from '../cluster/api.js';
-import { Evidence } from '../cluster/evidence.js';
+import type { Sighting } from '../cluster/evidence.js';
 import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { isTerminating, type KubeObject, ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { groupBy } from '../group-by.js';
@@ -33,6 +33,7 @@ export class Ancestry {
   constructor(
     private readonly api: Api,
     private readonly namespace: string | undefined,
+    private readonly sight: (owners: readonly ObjectRef[]) => Promise<(owner: ObjectRef) => Sighting>,
   ) {}
 
   /** Takes complete lists, by kind, that were read for another purpose. */
@@ -66,7 +67,7 @@ export class Ancestry {
 
       // A list may be older than the dependent, so only a fresh read shows that an owner is gone.
       const missing = [...sought.values()].filter(({ uid }) => !found.has(uid));
-      const read = await new Evidence(this.api).sight(missing);
+      const read = await this.sight(missing);
       for (const owner of missing) {
         const seen = read(owner);
         if (seen.state === 'absent' || (seen.state === 'present' && seen.uid !== owner.uid)) gone.add(owner.uid);

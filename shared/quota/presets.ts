@@ -1,4 +1,3 @@
-import type { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import { labelMatcher } from '../cluster/saved/selectors.js';
 import type { KubeObject } from '../cluster/objects.js';
@@ -6,6 +5,7 @@ import { defineConfig } from '../config/load.js';
 import type { Decision } from '../rules/decision.js';
 import { recordsOf } from '../rules/holders.js';
 import { buildRules, type RuleConfig } from '../rules/registry.js';
+import type { QuotaReader } from './reader.js';
 
 // A quota system's preset already says how its objects are read and when one is stale, so the report asks it.
 
@@ -21,10 +21,11 @@ export function presetConfig<T extends RuleConfig['type']>(preset: string, type:
 
 /** By UID, what a claim rule makes of those of these holders that it selects. */
 export async function judge(
-  api: Api,
+  reader: QuotaReader,
   config: RuleConfig,
   holders: readonly KubeObject[],
 ): Promise<Map<string, Decision>> {
+  const { api } = reader;
   const [rule] = buildRules([config]);
   const isSelected = labelMatcher(config.holder.labelSelector ?? '');
   if (!rule || !isSelected || holders.length === 0) return new Map();
@@ -34,7 +35,8 @@ export async function judge(
     resource: await api.require(config.holder),
     departing: new Set<string>(),
   };
-  return new Map(
-    (await rule.assess(records, context)).map((decision) => [decision.record.holder.metadata.uid, decision]),
-  );
+  const decisions = await rule.assess(records, context);
+  for (const { outcome, record, reason, retryable } of decisions)
+    if (outcome === 'unknown') reader.doubt(record.owners[0] ?? config.holder, reason, retryable);
+  return new Map(decisions.map((decision) => [decision.record.holder.metadata.uid, decision]));
 }

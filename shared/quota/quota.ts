@@ -64,7 +64,7 @@ export async function reportQuotas(runtime: Runtime, options: QuotaOptions): Pro
   const errors = [
     ...unfound,
     // In a fleet, a namespace may be here and not there.
-    ...(parts.length && parts.every((part) => part.lacksNamespace)
+    ...(parts.length && !unfound.length && parts.every((part) => part.lacksNamespace)
       ? [{ message: `there is no namespace ${namespace ?? ''}` }]
       : []),
     ...parts.flatMap(({ errors = [] }) => errors),
@@ -93,11 +93,12 @@ async function readPlane(api: Api, { namespace, only, holders = true }: QuotaOpt
   }
   const quotas = counted.map((one) => quotaOf(place.cluster, one, holders));
   const remarkOf = (gap: Gap): Remark => ({ ...remarkOn(place, gap.error), message: describeGap(gap) });
-  const isForbidden = ({ error }: Gap): boolean => hasCode(error, 403);
+  // A tenant may read little, and an owner's kind may have been uninstalled. Neither fails the command.
+  const isExpected = ({ error }: Gap): boolean => !error || hasCode(error, 403);
   return {
     quotas,
     advice: quotas.flatMap((one) => adviceOn(api.plane, one)),
-    errors: [...unread, ...gaps].filter((gap) => !isForbidden(gap)).map(remarkOf),
-    warnings: unread.filter(isForbidden).map(remarkOf),
+    errors: [...unread, ...gaps].filter((gap) => !isExpected(gap)).map(remarkOf),
+    warnings: unread.filter(isExpected).map(remarkOf),
   };
 }

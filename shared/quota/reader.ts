@@ -1,6 +1,7 @@
 import type { Api } from '../cluster/api.js';
-import { hasCode } from '../cluster/fault.js';
-import { formatKind, type GroupKind, sameKind } from '../cluster/names.js';
+import { Evidence, type Sighting } from '../cluster/evidence.js';
+import { Fault, hasCode } from '../cluster/fault.js';
+import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import type { Gap } from '../rules/recount/recount.js';
 import { Ancestry } from './owners.js';
@@ -26,8 +27,9 @@ export interface Picked<T> {
 
 /** The reads of one control plane's quotas. A kind that isn't served has no objects, and one that fails stops nothing. */
 export class QuotaReader {
-  /** The failed lists, for which quotas may be missing. */
+  /** The failed reads, for which quotas may be missing, or a holder may seem to be in use. */
   readonly unread: Gap[] = [];
+  readonly #doubted = new Set<string>();
   readonly #quotas = new Map<string, Promise<readonly KubeObject[]>>();
   readonly #ancestries = new Map<string | undefined, Ancestry>();
 
@@ -45,9 +47,26 @@ export class QuotaReader {
 
   /** The owners in a namespace, or in all, which the systems share as well. */
   ancestry(namespace: string | undefined): Ancestry {
-    const ancestry = this.#ancestries.get(namespace) ?? new Ancestry(this.api, namespace);
+    const ancestry =
+      this.#ancestries.get(namespace) ?? new Ancestry(this.api, namespace, (owners) => this.sight(owners));
     this.#ancestries.set(namespace, ancestry);
     return ancestry;
+  }
+
+  /** Reads these objects now. If one stays unknown, the report says so. */
+  async sight(objects: readonly ObjectRef[]): Promise<(object: ObjectRef) => Sighting> {
+    const read = await new Evidence(this.api).sight(objects);
+    for (const seen of objects.map(read))
+      if (seen.state === 'unknown') this.doubt(seen.owner, seen.why, seen.transient);
+    return read;
+  }
+
+  /** Notes, once for each kind, that an owner may be gone unseen. Only a transient fault fails the report. */
+  doubt(kind: GroupKind, why: string, transient = false): void {
+    if (this.#doubted.has(formatKind(kind))) return;
+    this.#doubted.add(formatKind(kind));
+    const error = new Fault(why, { transient });
+    this.unread.push(transient ? { why: 'cannot tell what is stale', error } : { why });
   }
 
   isWanted(kind: GroupKind, { metadata }: KubeObject): boolean {
@@ -83,13 +102,13 @@ export class QuotaReader {
     return local.gap ? local : { ...all, items: local.items, isLocal: true };
   }
 
-  /** The quotas among what was picked. If the list failed, the report says so. */
-  quotasIn({ items, gap }: Picked<KubeObject>): readonly KubeObject[] {
+  /** What was picked. If the list failed, the report says so. */
+  itemsIn<T>({ items, gap }: Picked<T>): readonly T[] {
     if (gap?.error) this.unread.push(gap);
     return items;
   }
 
   async #readQuotas(kind: GroupKind): Promise<readonly KubeObject[]> {
-    return this.quotasIn(await this.pick(kind, this.terms.namespace, (quota) => quota));
+    return this.itemsIn(await this.pick(kind, this.terms.namespace, (quota) => quota));
   }
 }

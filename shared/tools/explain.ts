@@ -81,10 +81,13 @@ export async function explain(
   });
 }
 
+/** Whether the rule has something to say of objects of this kind: its holders, or their quotas. */
+export function isAbout({ config, buckets }: Rule, kind: GroupKind): boolean {
+  return coversKind(config.holder, kind) || (buckets !== undefined && sameKind(buckets.kind, kind));
+}
+
 function rulesAbout(kind: GroupKind, rules: readonly Rule[]): Rule[] {
-  const concerned = rules.filter(
-    ({ config, buckets }) => coversKind(config.holder, kind) || (buckets && sameKind(buckets.kind, kind)),
-  );
+  const concerned = rules.filter((rule) => isAbout(rule, kind));
   if (concerned.length) return concerned;
   const holders = new Set(rules.map(({ config }) => formatKind(config.holder)));
   throw new ConfigError(`no rule is about ${formatKind(kind)}; the holders are: ${[...holders].join(', ')}`);

@@ -19,7 +19,7 @@ export const hnc: QuotaSystem = {
   async read(reader) {
     const { namespace, only } = reader.terms;
     const listed = await reader.pickEverywhere(HIERARCHICAL_QUOTA, (quota) => quota);
-    const quotas = reader.quotasIn(listed).filter((it) => reader.isWanted(HIERARCHICAL_QUOTA, it));
+    const quotas = reader.itemsIn(listed).filter((it) => reader.isWanted(HIERARCHICAL_QUOTA, it));
     if (quotas.length === 0) return [];
 
     const config = presetConfig('hnc-quota', 'rollup');

@@ -122,12 +122,12 @@ async function holdingsOf(
   config: RuleConfig,
   all: readonly Reservation[],
 ): Promise<(one: Reservation) => Holding> {
-  const { api, terms } = reader;
+  const { terms } = reader;
   const isLocal = all.every(({ object }) => object.namespace === terms.namespace);
   const orphans = all.flatMap(({ orphan }) => orphan ?? []);
   const [topOf, decisions] = await Promise.all([
     reader.ancestry(isLocal ? terms.namespace : undefined).topOwners(all),
-    judge(api, config, orphans),
+    judge(reader, config, orphans),
   ]);
   return (one) =>
     decisions.get(one.object.uid ?? '')?.outcome === 'due'

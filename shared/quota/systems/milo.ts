@@ -20,7 +20,7 @@ export const milo: QuotaSystem = {
   async read(reader) {
     const { namespace, holders } = reader.terms;
     const listed = await reader.pickEverywhere(BUCKET, (bucket) => bucket);
-    const objects = reader.quotasIn(listed).filter((bucket) => reader.isWanted(BUCKET, bucket));
+    const objects = reader.itemsIn(listed).filter((bucket) => reader.isWanted(BUCKET, bucket));
     const config = objects.length ? presetConfig('milo-quota', 'claim') : undefined;
     const shape = config?.buckets;
     if (!shape) return [];
@@ -40,7 +40,7 @@ export const milo: QuotaSystem = {
           it.charges.some(({ dependent }) => dependent.object.namespace === namespace),
       );
     const claims = new Set<KubeObject>(buckets.flatMap(({ charges }) => charges.flatMap(({ whole }) => whole ?? [])));
-    const decisions = await judge(reader.api, config, [...claims]);
+    const decisions = await judge(reader, config, [...claims]);
 
     return buckets.map(({ object, label, limit, charges }) => {
       const shares = charges.map(({ dependent, amount }) => ({

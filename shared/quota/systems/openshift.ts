@@ -1,4 +1,3 @@
-import { Evidence } from '../../cluster/evidence.js';
 import { type GroupKind, NAMESPACE, sameKind } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import type { QuotaReader } from '../reader.js';
@@ -37,7 +36,7 @@ export const openshift: QuotaSystem = {
       (quota) => namespace === undefined || entriesOf(quota).some((entry) => entry.namespace === namespace),
     );
     const named = quotas.flatMap(entriesOf).map((entry) => ({ ...NAMESPACE, name: entry.namespace }));
-    const read = await new Evidence(reader.api).sight(holders ? named : []);
+    const read = await reader.sight(holders ? named : []);
     const holdingOf = (name: string): Holding => {
       const object = { ...NAMESPACE, name };
       const seen = read(object);

@@ -234,6 +234,10 @@ describeWith(['cluster'], "Milo's projects", () => {
       });
     });
 
+    it("quota doesn't say that a namespace is nowhere", async () => {
+      expect((await command('quota', '-n', 'shop')).stderr).not.toContain('there is no namespace');
+    });
+
     it("rbac --scan prints the role for a project's server", async () => {
       const { code, stdout } = await command('rbac', '--scan', '--user', 'auditor', '--cluster', 'milo/orchard');
       expect([code, stdout]).toEqual([0, expect.stringContaining('kind: ClusterRole')]);

@@ -47,7 +47,7 @@ describeWith(['cluster'], 'reclaim quota', () => {
 
   beforeAll(async () => {
     await cluster.createAll(
-      ['shop', 'mess', 'ml', 'edge', 'milo-system', 'team-a'].map((name) => namespaceObject(name)),
+      ['shop', 'mess', 'ml', 'edge', 'milo-system', 'team-a', 'storage'].map((name) => namespaceObject(name)),
     );
     const web = await cluster.create(deploymentNamed('shop', 'web'));
     const replicas = await cluster.create(
@@ -59,6 +59,10 @@ describeWith(['cluster'], 'reclaim quota', () => {
     ]);
     const full = { 'requests.cpu': '4', 'requests.storage': '200Gi' };
     await cluster.create(resourceQuota('shop', 'compute', full, full));
+
+    const filled = { 'requests.storage': '1Gi' };
+    await cluster.create(volumeClaim('storage', 'old', '1Gi'));
+    await cluster.create(resourceQuota('storage', 'disks', filled, filled));
 
     const [kept, deleted] = await cluster.createAll([batchJob('mess', 'kept'), batchJob('mess', 'deleted')]);
     const unschedulable = { conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }] };
@@ -229,7 +233,7 @@ describeWith(['cluster'], 'reclaim quota', () => {
   it('lists each kind once with -A, and writes nothing', async () => {
     proxy.reset();
     const { stdout } = await run('quota -A -o json');
-    expect(JSON.parse(stdout).quotas).toHaveLength(9);
+    expect(JSON.parse(stdout).quotas).toHaveLength(10);
     const listed = proxy.requests
       .filter(({ query }) => query.limit)
       .map(({ path }) => path.replace(/namespaces\/[^/]+\//, ''));
@@ -262,6 +266,31 @@ describeWith(['cluster'], 'reclaim quota', () => {
     fault.remove();
     expect([code, stderr]).toEqual([1, expect.stringContaining('cannot list PersistentVolumeClaim')]);
     expect(text).toMatch(/Deployment web[^]*200Gi of 200Gi +unknown/);
+  });
+
+  it.each([
+    ['pods', 'storage', 500, 1, /^error: .*cannot list Pod/],
+    ['pods', 'storage', 403, 0, /^warning: .*cannot list Pod: not allowed/],
+    ['jobs', 'mess', 500, 1, /^error: .*cannot read Job/],
+    ['jobs', 'mess', 403, 0, /^warning: .*cannot read Job/],
+    ['httpproxies', 'edge', 500, 1, /^error: .*cannot read HTTPProxy/],
+    ['namespaces', 'team-a', 500, 1, /^error: .*cannot read Namespace/],
+  ])(
+    "says so if the %s in %s answer %i, and so a holder's state is a guess",
+    async (plural, name, status, exit, said) => {
+      const fault = proxy.intercept(
+        ({ path }) => new RegExp(`/${plural}(/[^/]+)?$`).test(path),
+        (_request, { reply }) => reply(status, {}),
+      );
+      const { code, stderr } = await run(`quota -n ${name}`);
+      fault.remove();
+      expect([code, stderr]).toEqual([exit, expect.stringMatching(said)]);
+    },
+  );
+
+  it("doesn't say that there is no quota where it may not look", async () => {
+    const { stdout } = await run('quota -n default', cluster.user('tenant').kubeconfig);
+    expect(stdout).toContain('Found no quota that limits namespace default, among those that you may read');
   });
 
   it.each([

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { shellLine } from '../../../shared/format/shell.js';
 import {
   type Cluster,
@@ -13,6 +13,7 @@ import {
   pod,
   projectRoot,
   startChild,
+  startProxy,
   startStubbornHnc,
   tempDir,
   webhookConfiguration,
@@ -73,6 +74,43 @@ describeWith(['cluster'], 'cures', () => {
     await cluster.delete(stopping, { gracePeriodSeconds: 3600 });
     const { code, stdout } = await run(cluster, 'fix', 'pod/stopping', ...AT_ONCE, '--apply', '--yes');
     expect([code, stdout]).toEqual([1, expect.stringContaining('is not free')]);
+  });
+
+  /** A way to the cluster on which every read of this resource fails. */
+  async function without(plural: string) {
+    const proxy = await startProxy(cluster);
+    onTestFinished(proxy.stop);
+    proxy.intercept(
+      ({ path }) => path.includes(`/${plural}`),
+      (_request, { reply }) => reply(403, {}),
+    );
+    return proxy;
+  }
+
+  it('call no object free that the scan could not judge', async () => {
+    const hooks = await cluster.create(webhookConfiguration('unjudged', await cluster.namespace()));
+    onTestFinished(async () => void (await cluster.delete(hooks)));
+    const args = ['fix', 'validatingwebhookconfiguration/unjudged', ...AT_ONCE, '--apply', '--yes'];
+    const { code, stdout } = await run(await without('services'), ...args);
+    expect([code, stdout]).toEqual([1, expect.stringContaining('may not be free, as the scan is incomplete')]);
+  });
+
+  it('are explained with the true reason why the object was not found', async () => {
+    const namespaces = [await cluster.namespace(), await cluster.namespace()];
+    const twins = await Promise.all(namespaces.map((namespace) => stuck(namespace, 'twin')));
+    expect((await run(cluster, 'explain', 'widget/twin')).stderr).toContain('choose with -n');
+    const refused = await run(await without('widgets'), 'explain', 'widget/twin', '-n', namespaces[0]);
+    expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('403')]);
+    for (const twin of twins) await cluster.patch(twin, { metadata: { finalizers: null } });
+  });
+
+  it("are explained with the scan's gaps also where a rule is about the object", async () => {
+    const namespace = await cluster.namespace();
+    const held = await cluster.create(pod(namespace, 'held', { metadata: { finalizers: ['example.com/hold'] } }));
+    await cluster.delete(held);
+    const { stdout } = await run(await without('secrets'), 'explain', 'pod/held', '-n', namespace, '-o', 'json');
+    expect(JSON.parse(stdout)).toMatchObject({ findings: [{ rule: 'pie-probes' }], errors: [{ unread: 'Secret' }] });
+    await cluster.patch(held, { metadata: { finalizers: null } });
   });
 
   it.runIf(process.platform === 'linux')(
