@@ -87,7 +87,8 @@ export class RuleMemory {
       }
       this.#met.add(key);
       if (owners.some(isThere)) this.#notMissing.add(key);
-      if (owners.some((owner) => isThere(owner) && owner.state !== 'namesake')) this.#inUse.add(key);
+      // A mere ownerReference keeps the record too, but says nothing for the owners that the key is made of.
+      if (owners.some((owner) => owner.mapping && isThere(owner) && owner.state !== 'namesake')) this.#inUse.add(key);
 
       // The memory's guard notes what events say of a record. For one that was spared by something else, it is done here.
       if (!code || code === 'absence-unconfirmed') continue;

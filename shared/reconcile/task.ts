@@ -5,12 +5,16 @@ import { mayWrite } from '../cluster/plane.js';
 import { type Place, remarkOn } from '../report/report.js';
 import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
 import { recordsOf } from '../rules/holders.js';
+import { withReturnedOwners } from '../rules/returned.js';
 import { findingOf } from './finding.js';
 import { type Heard, heardIn } from './heard.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
 import { emptyResult, type Result } from './result.js';
 import { Tally } from './slice.js';
+
+/** After a reading that took longer, an owner that it found absent at its start may be back. */
+const SLOW_READING_MS = 1000;
 
 /** A request that is being worked on: what every step of the one path is given. */
 export interface Task extends ReconcileRequest {
@@ -66,10 +70,13 @@ export async function assess(
   evidence = new Evidence(task.api),
 ): Promise<Decision[]> {
   if (records.length === 0) return [];
-  const { run, rule, resource, departing } = task;
+  const { run, api, rule, resource } = task;
   const { clock } = run.runtime;
   const from = clock.now();
-  const decisions = await rule.assess(records, { evidence, resource, departing: departing.all });
+  const context = { evidence, resource, departing: departingFor(task) };
+  let decisions = await rule.assess(records, context);
+  if (api.options.writable && !evidence.reused && clock.now() - from > SLOW_READING_MS)
+    decisions = await withReturnedOwners(rule, decisions, context);
   const judged = { from, to: clock.now(), versions: evidence.versions };
   return decisions.map((decision) => (isFinal(decision) ? decision : { ...decision, judged }));
 }
@@ -119,4 +126,13 @@ export function isApproved({ run, rule, scope }: Task): boolean {
 /** Such a record needs no second sighting: its owner's finalizer keeps the owner in sight. */
 export function isForDeparting({ departing }: Task, { owners }: Decision): boolean {
   return owners.some(({ uid }) => uid !== undefined && departing.all.has(uid));
+}
+
+/**
+ * The UIDs of the objects that count as gone already. One whose finalizer is in a dry run will stay. A record that names
+ * it is then only planned, but a join leaves no trace of whom it passed over, so a rule that joins and writes must see it.
+ */
+export function departingFor({ api, rule, departing: { all, inDryRun } }: Task): ReadonlySet<string> {
+  const joins = rule.interests.some(({ role }) => role === 'user');
+  return joins && api.options.writable ? new Set([...all].filter((uid) => !inDryRun.has(uid))) : all;
 }

@@ -10,7 +10,7 @@ import { keepUnchanged } from '../guards/confirm.js';
 import { type Attempt, begun, done, giveUp, goOnWith, idsOf, type Pending } from './pending.js';
 import { readAgain } from '../read/holders.js';
 import { approvedIds } from '../selector.js';
-import { assess, selectedRecords, type Task } from '../task.js';
+import { assess, departingFor, selectedRecords, type Task } from '../task.js';
 import { verifyContext } from './verify.js';
 
 /** A write that met a changed or vanished holder is decided again. Any other fault is final. */
@@ -62,9 +62,9 @@ async function readStored(task: Task, { metadata }: KubeObject): Promise<KubeObj
 
 /** The holder's records that no write has dealt with. */
 async function outstanding(task: Task, stored: KubeObject | undefined): Promise<readonly HeldRecord[]> {
-  const { rule, resource, departing } = task;
+  const { rule, resource } = task;
   const records = stored ? rule.records(stored, task.api.now()) : [];
-  const context = { evidence: new Evidence(task.api), resource, departing: departing.all };
+  const context = { evidence: new Evidence(task.api), resource, departing: departingFor(task) };
   return rule.outstanding && records.length ? rule.outstanding(records, context) : records;
 }
 

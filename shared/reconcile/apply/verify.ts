@@ -8,7 +8,7 @@ import { toSinks } from '../../report/sink.js';
 import { amend, type Decision, isFinal } from '../../rules/decision.js';
 import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
 import { describe } from '../finding.js';
-import { settle, type Task } from '../task.js';
+import { departingFor, settle, type Task } from '../task.js';
 import { graceFor } from './grace.js';
 import type { Attempt } from './pending.js';
 import { deedOf, receiptsFor } from './receipts.js';
@@ -47,7 +47,8 @@ export async function clearStamps(task: Task): Promise<void> {
 }
 
 /** For the work that follows a write, which goes on for a while after the run was stopped. */
-export function verifyContext({ run, api, resource, departing }: Task): VerifyContext {
+export function verifyContext(task: Task): VerifyContext {
+  const { run, api, resource } = task;
   const { clock, pauses } = run.runtime;
   const isPaused = async (namespace = WHOLE_PLANE): Promise<boolean> => {
     const reasons = await pauses.read(api, [WHOLE_PLANE, namespace]);
@@ -57,7 +58,7 @@ export function verifyContext({ run, api, resource, departing }: Task): VerifyCo
   return {
     api: api.with({ signal, cutOff: signal }),
     resource,
-    departing: departing.all,
+    departing: departingFor(task),
     clock,
     signal: run.signal,
     isPaused,

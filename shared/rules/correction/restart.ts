@@ -16,12 +16,13 @@ export async function restart(
   config: CorrectionConfig,
   context: VerifyContext,
 ): Promise<{ remark: string; failure?: Failure }> {
-  const { api, isPaused } = context;
+  const { api, signal, isPaused } = context;
   // For a rule that doesn't name its controller, the command is left to be filled in.
   const { namespace = '<its namespace>', deployment: name = '<the controller>' } =
     config.restart ?? config.controller ?? {};
   const byHand = `; to restart it: ${kubectlOn(api.plane, 'rollout restart', { ...DEPLOYMENT, namespace, name })}`;
   if (!config.restart) return { remark: `only restarting it can help, and no restart is configured${byHand}` };
+  if (signal.aborted) return { remark: `the run was stopped before it could restart the controller${byHand}` };
   const { cooldown } = config.restart;
   const controller = formatRef({ ...DEPLOYMENT, namespace, name });
   const now = new Date(api.now()).toISOString();

@@ -8,6 +8,7 @@ export const totalFields = { path: field.path, keys: field.path.describe('The ma
 const deployment = { namespace: z.string().min(1), deployment: z.string().min(1) };
 
 export const ladderFields = {
+  confirmAfter: field.duration.prefault('5s').describe('Both figures must stand still for this long.'),
   controller: z.strictObject(deployment).optional().describe('What to restart by hand when a total is contested.'),
   retryAfter: field.duration.prefault('2m'),
   restart: z.strictObject({ ...deployment, cooldown: field.duration.prefault('1h') }).optional(),

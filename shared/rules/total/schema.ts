@@ -19,7 +19,6 @@ export const totalSchema = z.strictObject({
         .describe("Also hear members' updates and patches, and not only their deletions."),
     }),
   ),
-  confirmAfter: field.duration.prefault('5s').describe('Both figures must stand still for this long.'),
   ...ladderFields,
 });
 

@@ -156,6 +156,16 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       expect((await world.sweep()).counts).toEqual({ checked: 20, held: 19, released: 1 });
     });
 
+    it('a wrong field is not proven by an ownerReference that once kept the record', async () => {
+      const world = await leftAlone(cluster, proxy);
+      const [pool] = await world.owners('pool');
+      const claim = await cluster.create(lease(world.namespace, 'a', 'wrong-field', referenceTo(pool)));
+      expect((await world.sweep()).counts).toEqual({ checked: 1, live: 1 });
+      await cluster.patch(claim, { metadata: { ownerReferences: null } });
+      for (let sweeps = 0; sweeps < 2; sweeps++, world.pass(11))
+        expect(codes(await world.sweep())).toEqual({ a: 'unproven' });
+    });
+
     it('a goneWhen in the wrong case releases nothing, whatever the right one had seen', async () => {
       const goneWhen = (state: string) => ({ ...byName.owner, goneWhen: `owner.data.phase != "${state}"` });
       const world = await leftAlone(cluster, proxy, { ...byName, owner: goneWhen('Running') });

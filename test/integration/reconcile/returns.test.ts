@@ -73,6 +73,17 @@ describeWith(['cluster'], 'an owner that returns', () => {
       expect(report).toMatchObject({ ok: true, counts: { checked: 60 } });
     });
 
+    it("its record is spared although another owner's read took long", async () => {
+      const ledger = await cluster.create(roster(namespace, 'team', ['dead', 'slow']));
+      proxy.intercept(
+        ({ path }) => path.endsWith('/httpproxies/slow'),
+        () => sleep(300).then(slowReturn),
+        { times: 1 },
+      );
+      await product(entries.rule).sweep();
+      expect((await cluster.get(ledger))!.status.members).toEqual(['dead']);
+    });
+
     it('and so they are in the run of an event', async () => {
       await crowd(entries, 60);
       beforeWrites(entries, slowReturn);

@@ -12,6 +12,7 @@ import {
 } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor, isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
+import { lease, leases } from '../user-rules.js';
 
 const PIE = 'pie.topolvm.io/pod';
 
@@ -175,6 +176,15 @@ describeWith(['cluster'], 'finalizers', () => {
       const { namespace, state } = await departure(podFields, mapFields);
       await reclaimer(cluster, rules).sweep({ namespace });
       expect(await state()).toEqual(UNTOUCHED);
+    });
+
+    it('in dry-run mode keeps what its pod uses', async () => {
+      const { namespace, leaving } = await departure();
+      const used = await cluster.create(lease(namespace, leaving.metadata.name, 'none'));
+      const { owner, ...ownerless } = leases.rule as any;
+      const byPods = { ...ownerless, usedBy: [{ kind: 'Pod', refs: '[object.metadata.name]' }] };
+      await reclaimer(cluster, [byPods, { ...finalizer, mode: 'dry-run' }]).sweep({ namespace });
+      expect([await cluster.exists(leaving), await cluster.exists(used)]).toEqual([true, true]);
     });
 
     it('waits until the kubelet has ended the deletion grace', async () => {

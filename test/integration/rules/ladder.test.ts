@@ -121,4 +121,17 @@ describeWith(['cluster'], 'a controller that writes its wrong total back', () =>
     expect(await after(50)).toEqual(['contested', 1]);
     expect(await after(11)).toEqual(['contested', 2]);
   });
+
+  it('is not restarted by a run that was stopped, as is that of a former leader', async () => {
+    const { hnc, attempt, restarts } = await standoff((namespace) => ({ restart: { namespace, deployment: 'hnc' } }));
+    await attempt();
+    hnc.advance(3 * MINUTE);
+    const stop = new AbortController();
+    proxy.intercept(
+      ({ method, body }) => method === 'PATCH' && JSON.stringify(body).includes('last-attempt'),
+      () => stop.abort(),
+    );
+    const { findings } = await hnc.sweep({}, { signal: stop.signal });
+    expect([findings[0].outcome, await restarts()]).toEqual(['contested', 0]);
+  });
 });
