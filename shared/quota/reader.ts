@@ -63,8 +63,9 @@ export class QuotaReader {
 
   /** Notes, once for each kind, that an owner may be gone unseen. Only a transient fault fails the report. */
   doubt(kind: GroupKind, why: string, transient = false): void {
-    if (this.#doubted.has(formatKind(kind))) return;
-    this.#doubted.add(formatKind(kind));
+    const key = `${formatKind(kind)} ${transient}`;
+    if (this.#doubted.has(key)) return;
+    this.#doubted.add(key);
     const error = new Fault(why, { transient });
     this.unread.push(transient ? { why: 'cannot tell what is stale', error } : { why });
   }

@@ -66,8 +66,9 @@ export class ScanReader {
     }
   }
 
-  fail(unread: GroupKind | string, error: unknown): void {
+  fail(unread: GroupKind | string, error: unknown, rule?: string): void {
     this.#note(nameOf(unread), {
+      ...(rule && { rule }),
       message: `cannot read ${nameOf(unread)}: ${messageOf(error)}`,
       ...(hasCode(error, 403) && { forbidden: true }),
       ...(isTransient(error) && { retryable: true }),

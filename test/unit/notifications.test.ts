@@ -4,6 +4,7 @@ import { defineConfig } from '../../shared/config/load.js';
 import { TargetChannel } from '../../shared/report/sinks/notifications/channel.js';
 import { newsOf, testNews } from '../../shared/report/sinks/notifications/compose.js';
 import { compare, decodeTold, encodeTold } from '../../shared/report/sinks/notifications/told.js';
+import { problemsTopic } from '../../shared/report/sinks/notifications/topics.js';
 import { examineTargets } from '../../shared/tools/doctor-notify.js';
 import { startTarget, type TargetType, URL_SECRET } from '../sandbox/chats.js';
 import { freePort, writeTemp } from '../sandbox/index.js';
@@ -68,6 +69,22 @@ describe('what is news', () => {
       return [...fresh.map(({ id }) => `+${id}`), ...resolved.map(({ id }) => `-${id}`)].join(' ');
     });
     expect(messages.join()).toBe(expected);
+  });
+
+  it.each([
+    ['all was read', {}, [], 1],
+    ["a rule's records were not", {}, [{ unread: 'the records of leases', rule: 'leases' }], 0],
+    ['a read is no longer allowed', { notCovered: ['Service'] }, [], 0],
+  ])('a problem that is missing from a scan where %s', (_what, coverage, errors, resolved) => {
+    const plane: any = { name: 'lab', origin: { cluster: { name: 'lab' } } };
+    const topicOf = (problems: object[], own: object = {}, errors: object[] = []) =>
+      problemsTopic(
+        { problems, errors, younger: [], ignored: [], scanned: { planes: [own] } } as any,
+        { plane, namespace: undefined, kinds: { listed: ['Service'], unlisted: [] } },
+        { rules: [], sweepLine: () => '' },
+      );
+    const { next } = compare(NOTHING, topicOf([concern('a', { object: { kind: 'Pod', name: 'a' } })]), 'warning');
+    expect(compare(next, topicOf([], coverage, errors), 'warning').resolved).toHaveLength(resolved);
   });
 
   it('keeps 50,000 in one ConfigMap', () => {

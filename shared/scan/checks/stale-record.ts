@@ -5,6 +5,7 @@ import { presetNames, withPreset } from '../../config/presets.js';
 import { matchesGlob } from '../../format/glob.js';
 import { run } from '../../reconcile/run.js';
 import { createRuntime } from '../../reconcile/runtime.js';
+import type { Code } from '../../report/codes.js';
 import type { Finding } from '../../report/report.js';
 import { DEPLOYMENT } from '../../rules/correction/restart.js';
 import { LAST_ATTEMPT } from '../../rules/correction/stamp.js';
@@ -19,6 +20,9 @@ import type { Scene } from '../scene.js';
 
 /** The checks dead-apiservice and wrong-quota report what these presets would find. */
 const FOUND_OTHERWISE = ['dead-apiservices', 'resource-quota'];
+
+/** Records that may be stale, and can't be said to be yet. They count among the younger problems. */
+const NOT_YET: readonly Code[] = ['too-young', 'paused'];
 
 /** As much of a rule as says whether the inventory has anything for it. */
 interface Reach {
@@ -38,10 +42,10 @@ export async function staleRecords(scene: Scene): Promise<Obstacle[]> {
   const { findings, errors } = await run(withRules, [scope], { unbraked: true, signal: reader.api.options.signal });
   const unread = findings.filter(({ outcome, retryable }) => outcome === 'unknown' && retryable);
   for (const { rule, message } of [...errors, ...unread.map(({ rule, reason }) => ({ rule, message: reason }))])
-    reader.fail(`the records of ${rule ?? 'the rules'}`, new Error(message));
+    reader.fail(`the records of ${rule ?? 'the rules'}`, new Error(message), rule);
 
   const stale = findings.filter(
-    ({ code, resting }) => code === 'planned' || code === 'too-young' || code === 'contested' || resting,
+    ({ code, resting }) => code === 'planned' || code === 'contested' || NOT_YET.includes(code) || resting,
   );
   const found = rules.flatMap((rule) =>
     stale.filter((finding) => finding.rule === rule.name).map((finding) => examine(scene, rule, finding)),
@@ -83,7 +87,7 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
     detail: id,
     // Nothing records when an owner went, so the holder's age stands in. Within its rule's grace it is too young anyway.
     since:
-      listed && code !== 'too-young'
+      listed && !NOT_YET.includes(code)
         ? ((type === 'finalizer' ? listed.deletion?.at : undefined) ?? listed.createdAt)
         : inventory.now + 1,
     problem: {

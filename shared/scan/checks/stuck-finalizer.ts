@@ -35,7 +35,7 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
 
   const examined = pairs.map(async ({ listed, finalizer }) => {
     const { uid } = listed.object;
-    // A preset knows more about its finalizer than a rule made here.
+    // A preset knows more about its finalizer than a rule made here, so only it may remove that.
     const { preset } = knownFinalizer(finalizer, listed.object) ?? {};
     const records =
       stale
@@ -48,7 +48,7 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
             'preset' in each.problem &&
             each.problem.preset === preset,
         ) ?? [];
-    const obstacle = await heldBy(scene, listed, finalizer, records.length === 0);
+    const obstacle = await heldBy(scene, listed, finalizer, preset === undefined);
     obstacle.waitsFor.push(
       ...refusing('UPDATE', listed),
       ...(stranded.get(uid) ?? []),
@@ -97,7 +97,8 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
   const operator = await operatorOf(scene, listed, finalizer);
   // Kubernetes' own finalizers decide what becomes of the dependents, so they are no danger to them.
   const isKubernetes = knownFinalizer(finalizer, object)?.controlPlane !== undefined && !strippable;
-  const loss = isKubernetes ? undefined : await lossAmongDependents(scene, listed, finalizer);
+  const abandoned = operator.state === 'gone' ? finalizer : undefined;
+  const loss = isKubernetes ? undefined : await lossAmongDependents(scene, listed, abandoned);
   const judged = {
     ...found,
     operator,

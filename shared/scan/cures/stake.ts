@@ -1,7 +1,8 @@
-import { formatRef, type ObjectRef } from '../../cluster/names.js';
+import { EVERY_KIND, formatRef, type GroupKind, groupOf, type ObjectRef } from '../../cluster/names.js';
 import { knownFinalizer } from '../../rules/dangers/finalizers.js';
 import { takesDataAlong } from '../../rules/dangers/kinds.js';
 import type { ListedObject } from '../listed.js';
+import { customGroups } from '../operators/installation.js';
 import type { Scene } from '../scene.js';
 import { lineageEverywhere, lineageInScope } from './lineage.js';
 
@@ -43,7 +44,7 @@ export async function lossAmongDependents(
       going.add(dependent);
     }
   }
-  const kind = scene.of(unreadDataKind, namespace !== undefined) ?? unread.get(namespace);
+  const kind = scene.of(unreadKind, namespace !== undefined) ?? unread.get(namespace);
   if (kind === undefined) return undefined;
   return {
     risk: `${kind} could not be read, so data may go with it unseen.`,
@@ -51,11 +52,22 @@ export async function lossAmongDependents(
   };
 }
 
-/** A kind that holds data, and whose list failed or was skipped. A namespaced object can own only namespaced ones. */
-function unreadDataKind({ inventory, reader }: Scene, onlyNamespaced: boolean): string | undefined {
-  return inventory.served.resources
-    .filter((resource) => takesDataAlong(resource) && (resource.namespaced || !onlyNamespaced))
-    .find((resource) => inventory.lacks(resource) && (reader.hasFailed(resource) || reader.skips(resource)))?.kind;
+/**
+ * A kind whose objects could go along unseen, and do harm: one that holds data, or a custom one, whose finalizers may do
+ * anything. Whoever skips a custom kind vouches for it. A namespaced object can own only namespaced ones.
+ */
+function unreadKind(scene: Scene, onlyNamespaced: boolean): string | undefined {
+  const { inventory, reader } = scene;
+  const mayHarm = (kind: GroupKind): boolean => takesDataAlong(kind) || scene.of(customGroups).has(kind.group);
+  const unlisted = inventory.served.resources
+    .filter((resource) => resource.namespaced || !onlyNamespaced)
+    .find((resource) =>
+      reader.skips(resource) ? takesDataAlong(resource) : inventory.failures.has(resource) && mayHarm(resource),
+    );
+  const undiscovered = inventory.served.failures.find(({ apiVersion }) =>
+    mayHarm({ group: groupOf(apiVersion), kind: EVERY_KIND }),
+  );
+  return unlisted?.kind ?? undiscovered?.apiVersion;
 }
 
 function harmOfDeleting({ object, finalizers, deletion }: ListedObject, abandoned?: string): string | undefined {

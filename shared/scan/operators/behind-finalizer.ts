@@ -8,6 +8,7 @@ import type { Scene } from '../scene.js';
 import { aFew, formatAge } from '../wording.js';
 import { customGroups, installationOf } from './installation.js';
 import { leaderNamed } from './leases.js';
+import { UNSEEN } from './unseen.js';
 
 /** People and their tools, whose writes show no controller at work. */
 const BY_HAND = /^(kubectl.*|helm|kube-reclaim|ancient-changes|)$/;
@@ -34,9 +35,9 @@ export async function operatorOf(scene: Scene, listed: Terminating, finalizer: s
     names: adders.filter((name) => !BY_HAND.test(name)),
   });
   const activity = await activityOn(scene, listed, adders, isCustom);
-  if (activity === undefined) return installation;
-  if (installation.state === 'running' || installation.state === 'down')
-    return { ...installation, evidence: `${installation.evidence} ${activity}` };
+  const isInstalled = installation.state === 'running' || installation.state === 'down';
+  if (activity === undefined) return !isInstalled && scene.reader.hasFailed(resource) ? UNSEEN : installation;
+  if (isInstalled) return { ...installation, evidence: `${installation.evidence} ${activity}` };
   return { state: 'running', evidence: activity };
 }
 

@@ -1,7 +1,8 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { defineConfig, type Problem, scan, type ScanReport } from '../../../shared/index.js';
 import {
   aggregatedApi,
+  batchJob,
   CLEANUP,
   configMap,
   conversionBy,
@@ -12,7 +13,9 @@ import {
   type KubeObject,
   merge,
   namespaceObject,
+  orphan,
   pod,
+  type ProxiedRequest,
   referenceTo,
   startProxy,
   volumeClaim,
@@ -348,15 +351,72 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
     ]);
   });
 
-  it("offers no cure for one of the control plane's finalizers if it may not read the Leases", async () => {
-    const tracked = { metadata: { finalizers: ['batch.kubernetes.io/job-tracking'] } };
-    const namespace = await cluster.namespace();
-    await deleted(pod(namespace, 'tracked', tracked));
-    const curable = async (...skip: string[]) =>
-      (await scan(config(), { stuckFor: 0, namespace, skip })).problems.find(({ type }) => type === 'stuck-finalizer')!
-        .curable;
-    expect([await curable(), await curable('leases')]).toEqual([true, false]);
-    await cluster.patch(pod(namespace, 'tracked'), { metadata: { finalizers: null } });
+  /** Whether the finalizer of this object has a cure, in a scan of its namespace through the proxy. */
+  async function hasCure({ metadata: { namespace, name } }: KubeObject, ...skip: string[]): Promise<boolean> {
+    const { problems } = await scan(defineConfig({ clusters: [proxy.config()] }), { stuckFor: 0, namespace, skip });
+    return problems.find(({ type, object }) => type === 'stuck-finalizer' && object.name === name)!.curable;
+  }
+  const refuse = (match: (path: string) => boolean) =>
+    proxy.intercept(
+      ({ path }) => match(path),
+      (_request, { reply }) => reply(403, {}),
+    );
+
+  describe('offers no cure on a guess', () => {
+    let namespace: string;
+    beforeEach(async () => {
+      proxy.reset();
+      namespace = await cluster.namespace();
+    });
+    const holding = (finalizer: string) => ({ metadata: { finalizers: [finalizer] } });
+
+    it("for a cloud's finalizer, if the Leases are unread", async () => {
+      const balancer = holding('service.kubernetes.io/load-balancer-cleanup');
+      const service = await deleted(merge(headlessService(namespace, 'balanced-service'), balancer));
+      expect([await hasCure(service), await hasCure(service, 'leases')]).toEqual([true, false]);
+    });
+
+    it.each([
+      ['list', '/seatleases', 'seatleases'],
+      ['discovery', '/apis/snapshot.storage.k8s.io/v1', undefined],
+    ])('if the %s fails of a kind that the object may own', async (_what, ending, skipped) => {
+      const widget = await deleted(heldWidget(namespace, 'may-own'));
+      expect(await hasCure(widget)).toBe(true);
+      refuse((path) => path.endsWith(ending));
+      expect(await hasCure(widget)).toBe(false);
+      if (skipped) expect(await hasCure(widget, skipped)).toBe(true);
+    });
+
+    it('if it would set off the same finalizer in a dependent, and the operator may be there', async () => {
+      const parent = await deleted(configMap(namespace, 'unsure', holding('unknown.invalid/hold')));
+      expect(await hasCure(parent)).toBe(true);
+      await cluster.create(configMap(namespace, 'kid', merge(holding('unknown.invalid/hold') as any, ownedBy(parent))));
+      expect(await hasCure(parent)).toBe(false);
+    });
+
+    it("for a preset's finalizer that the preset keeps", async () => {
+      const job = await cluster.create(batchJob(namespace, 'counting'));
+      const metadata = { finalizers: ['batch.kubernetes.io/job-tracking'], ...ownedBy(job).metadata };
+      expect(await hasCure(await deleted(pod(namespace, 'tracked', { metadata })))).toBe(false);
+    });
+
+    it("if the conditions that show a controller at work can't be read", async () => {
+      const thing = { ...heldWidget('default', 'reporting'), apiVersion: 'reporting.test/v1', kind: 'Thing' };
+      const isAgain = ({ path, headers }: ProxiedRequest) =>
+        /reporting\.test\/.*things/.test(path) && !headers.accept!.includes('PartialObjectMetadata');
+      proxy.intercept(isAgain, (_request, { reply }) => reply(403, {}));
+      const { problems } = await scan(defineConfig({ clusters: [proxy.config()] }), { stuckFor: 0, skip: [] });
+      const [{ operator }] = problems.filter(({ object }) => object.name === thing.metadata.name);
+      expect(operator!.state).not.toBe('gone');
+    });
+  });
+
+  it('counts the stale records of a paused namespace as left out, and not as resolved', async () => {
+    const paused = { metadata: { annotations: { 'kube-reclaim/paused': 'for a test' } } };
+    await cluster.create(namespaceObject('resting', paused));
+    await orphan(cluster, 'resting', 'a');
+    const { younger } = await scan(config(), { stuckFor: 0, namespace: 'resting' });
+    expect(younger.filter(({ type }) => type === 'stale-record')).toHaveLength(1);
   });
 
   it.each<[string, object]>([

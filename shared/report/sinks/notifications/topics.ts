@@ -2,6 +2,7 @@ import { commandFor } from '../../../cluster/commands.js';
 import { formatRef } from '../../../cluster/names.js';
 import type { ControlPlane } from '../../../cluster/plane.js';
 import { type Code, CODES } from '../../codes.js';
+import { notCoveredIn } from '../../coverage.js';
 import { cureCommand } from '../../cure-command.js';
 import type { Outcome } from '../../outcome.js';
 import type { ScanReport } from '../../problem.js';
@@ -29,6 +30,8 @@ export type ScanExtent = Omit<ScanSummary, 'seconds'>;
 const MOST_APPROVED = 100;
 /** Begins the name of the namespace that a scan read, among the names of the kinds. */
 const IN = 'in ';
+/** Stands for the dry run of the rules, among those names. */
+const RECORDS = 'records';
 const UNSETTLED: readonly Outcome[] = ['unknown', 'waiting', 'planned'];
 const APPROVABLE: readonly (Code | undefined)[] = ['never-seen', 'memory-refused', 'unproven', 'brake'];
 
@@ -41,7 +44,8 @@ export function problemsTopic(
   const problems = new Map(report.problems.map((problem) => [problem.id, problem]));
   const younger = new Set(report.younger.map(({ id }) => id));
   const isPartial = report.errors.some(({ unread }) => unread === undefined);
-  const unread = new Set([...kinds.unlisted, ...report.errors.flatMap((error) => error.unread ?? [])]);
+  const failed = report.errors.flatMap((error) => (error.rule === undefined ? (error.unread ?? []) : RECORDS));
+  const unread = new Set([...kinds.unlisted, ...notCoveredIn(report), ...failed]);
   const place = IN + (namespace ?? '*');
   return {
     plane,
@@ -56,7 +60,7 @@ export function problemsTopic(
     })),
     isUnsettled: (id) => isPartial || younger.has(id),
     ignored: new Set(report.ignored.map(({ id }) => id)),
-    read: [...kinds.listed.filter((name) => !unread.has(name)), place],
+    read: [...kinds.listed, RECORDS, place].filter((name) => !unread.has(name)),
     isUnread: (name) => unread.has(name) || (namespace !== undefined && name.startsWith(IN) && name !== place),
     adviceOn: (ids) => {
       const same = ids.flatMap((id) => problems.get(id) ?? []);
