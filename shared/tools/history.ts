@@ -74,10 +74,11 @@ export class ReleaseHistory {
     if ('before' in line && this.#writes.has(key)) return;
     const write = 'before' in line ? fromAttempt(line) : fromReceipt(line);
     const { outcome, records, written } = write;
-    const counted = { outcome, records, written };
+    const keys = this.by && KEYS_OF[this.by](write);
+    // Written out, as V8 makes a spread object larger, and one is kept for each write.
     this.#writes.set(
       key,
-      this.by ? this.#shared({ ...counted, keys: KEYS_OF[this.by](write) }) : { ...counted, whole: write },
+      keys ? this.#shared({ outcome, records, written, keys }) : { outcome, records, written, whole: write },
     );
   }
 
