@@ -87,6 +87,25 @@ describe('what is news', () => {
     expect(compare(next, topicOf([], coverage, errors), 'warning').resolved).toHaveLength(resolved);
   });
 
+  it("a kind that doesn't list is resolved only once it does", () => {
+    const plane: any = { name: 'lab', origin: { cluster: { name: 'lab' } } };
+    const topicOf = (problems: object[], kinds: any) =>
+      problemsTopic(
+        { problems, errors: [], younger: [], ignored: [], scanned: { planes: [] } } as any,
+        { plane, namespace: undefined, kinds },
+        { rules: [], sweepLine: () => '' },
+      );
+    const [failing, listing] = [
+      { listed: [], unlisted: ['Gadget'] },
+      { listed: ['Gadget'], unlisted: [] },
+    ];
+    const problem = concern('a', { type: 'unlistable-kind', hides: 'Gadget', object: { kind: 'Pod', name: 'a' } });
+    const told = decodeTold(encodeTold(compare(NOTHING, topicOf([problem], failing), 'warning').next));
+    expect([failing, listing].map((kinds) => compare(told, topicOf([], kinds), 'warning').resolved.length)).toEqual([
+      0, 1,
+    ]);
+  });
+
   it('keeps 50,000 in one ConfigMap', () => {
     const concerns = Array.from({ length: 50_000 }, () => concern(crypto.randomUUID().replaceAll('-', '').slice(-16)));
     const bytes = encodeTold(compare(NOTHING, situation(concerns), 'info').next);

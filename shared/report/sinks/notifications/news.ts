@@ -9,6 +9,8 @@ export interface Concern {
   readonly cause: string;
   /** Names the object, as `Kind namespace/name`. */
   readonly subject: string;
+  /** A kind that it says can't be read. Only a read of that kind can resolve it. */
+  readonly hides?: string | undefined;
 }
 
 export interface NextStep {

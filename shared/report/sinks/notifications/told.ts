@@ -46,12 +46,12 @@ export function compare(told: Told, situation: Situation, least: ProblemSeverity
   const [fresh, resolved]: [Concern[], Concern[]] = [[], []];
 
   for (const concern of situation.concerns) {
-    const { id, cause, subject } = concern;
+    const { id, cause, subject, hides } = concern;
     const before = next.get(id) ?? earlier.get(id);
     const isNews = before ? !isAtLeast(before.severity, concern.severity) : isAtLeast(concern.severity, least);
     if (isNews) fresh.push(concern);
     const severity = isNews ? concern.severity : before?.severity;
-    if (severity) next.set(id, { id, severity, cause, subject, read });
+    if (severity) next.set(id, { id, severity, cause, subject, read: hides ? [...read, hides] : read });
   }
   for (const concern of earlier.values()) {
     if (next.has(concern.id) || ignored.has(concern.id)) continue;

@@ -52,11 +52,12 @@ export function problemsTopic(
     name: 'scan',
     noun: 'problem',
     details: commandFor(plane, ['reclaim', 'scan'], { namespace }),
-    concerns: report.problems.map(({ id, severity, cause, object }) => ({
-      id,
-      severity,
-      cause,
-      subject: formatRef(object),
+    concerns: report.problems.map((problem) => ({
+      id: problem.id,
+      severity: problem.severity,
+      cause: problem.cause,
+      subject: formatRef(problem.object),
+      hides: problem.type === 'unlistable-kind' ? problem.hides : undefined,
     })),
     isUnsettled: (id) => isPartial || younger.has(id),
     ignored: new Set(report.ignored.map(({ id }) => id)),
