@@ -66,8 +66,7 @@ export class QuotaReader {
     const key = `${formatKind(kind)} ${transient}`;
     if (this.#doubted.has(key)) return;
     this.#doubted.add(key);
-    const error = new Fault(why, { transient });
-    this.unread.push(transient ? { why: 'cannot tell what is stale', error } : { why });
+    this.unread.push(transient ? { why: 'cannot tell what is stale', error: new Fault(why, { transient }) } : { why });
   }
 
   isWanted(kind: GroupKind, { metadata }: KubeObject): boolean {

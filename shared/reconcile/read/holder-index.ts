@@ -129,14 +129,10 @@ export class HolderIndex {
   async #update(): Promise<boolean> {
     this.#watch?.abort();
     const wasBuilt = this.#version !== undefined;
-    const isListed =
-      wasBuilt ||
-      (await relisting(() => this.#list()).then(
-        () => true,
-        () => false,
-      ));
-    // An index that was closed during its list has lost the first pages.
-    if (!isListed || this.#isClosed) {
+    try {
+      if (!wasBuilt) await relisting(() => this.#list());
+      if (this.#isClosed) throw new Error('the index was closed during its list, and has lost the first pages');
+    } catch {
       this.#giveUp();
       return false;
     }

@@ -35,7 +35,6 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
 
   const examined = pairs.map(async ({ listed, finalizer }) => {
     const { uid } = listed.object;
-    // A preset knows more about its finalizer than a rule made here, so only it may remove that.
     const { preset } = knownFinalizer(finalizer, listed.object) ?? {};
     const records =
       stale
@@ -48,7 +47,7 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
             'preset' in each.problem &&
             each.problem.preset === preset,
         ) ?? [];
-    const obstacle = await heldBy(scene, listed, finalizer, preset === undefined);
+    const obstacle = await heldBy(scene, listed, finalizer);
     obstacle.waitsFor.push(
       ...refusing('UPDATE', listed),
       ...(stranded.get(uid) ?? []),
@@ -70,7 +69,7 @@ export async function stuckFinalizers(scene: Scene): Promise<Obstacle[]> {
   return Promise.all(linked);
 }
 
-async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayCure: boolean): Promise<Obstacle> {
+async function heldBy(scene: Scene, listed: Terminating, finalizer: string): Promise<Obstacle> {
   const { object, deletion } = listed;
   const age = scene.inventory.now - deletion.at;
   const managers = [
@@ -95,8 +94,9 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
   if (!isOverdue && !scene.hasLasted(deletion.at)) return found;
 
   const operator = await operatorOf(scene, listed, finalizer);
+  const { controlPlane, preset } = knownFinalizer(finalizer, object) ?? {};
   // Kubernetes' own finalizers decide what becomes of the dependents, so they are no danger to them.
-  const isKubernetes = knownFinalizer(finalizer, object)?.controlPlane !== undefined && !strippable;
+  const isKubernetes = controlPlane !== undefined && !strippable;
   const abandoned = operator.state === 'gone' ? finalizer : undefined;
   const loss = isKubernetes ? undefined : await lossAmongDependents(scene, listed, abandoned);
   const judged = {
@@ -111,7 +111,8 @@ async function heldBy(scene: Scene, listed: Terminating, finalizer: string, mayC
   // A finalizer that guards something has its own advice, unless its operator is the thing to mend.
   if (!strippable) return { ...judged, ...(operator.state === 'down' && advice), command: describe() };
   if (advice) return { ...judged, ...advice, command: describe() };
-  if (!loss) return { ...judged, cure: mayCure ? stripping(listed, finalizer) : undefined };
+  // A preset knows more about its finalizer than a rule made here, so only it may remove that.
+  if (!loss) return { ...judged, cure: preset ? undefined : stripping(listed, finalizer) };
   return { ...judged, fix: loss.fix, command: describe() };
 }
 

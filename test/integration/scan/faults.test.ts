@@ -405,7 +405,7 @@ describeWith(['cluster'], 'a scan of planted faults', () => {
       const isAgain = ({ path, headers }: ProxiedRequest) =>
         /reporting\.test\/.*things/.test(path) && !headers.accept!.includes('PartialObjectMetadata');
       proxy.intercept(isAgain, (_request, { reply }) => reply(403, {}));
-      const { problems } = await scan(defineConfig({ clusters: [proxy.config()] }), { stuckFor: 0, skip: [] });
+      const { problems } = await scan(defineConfig({ clusters: [proxy.config()] }), { stuckFor: 0 });
       const [{ operator }] = problems.filter(({ object }) => object.name === thing.metadata.name);
       expect(operator!.state).not.toBe('gone');
     });
