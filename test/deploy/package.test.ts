@@ -68,6 +68,7 @@ describeWith(['cluster'], 'the package, installed elsewhere', () => {
         'rules',
       );
       expect(existsSync(join(installed, 'test'))).toBe(false);
+      expect(readdirSync(join(installed, 'docs'))).toEqual(readdirSync(join(projectRoot, 'docs')));
       const pages = readdirSync(join(projectRoot, 'docs')).filter((name) => name.endsWith('.md'));
       const linked = ['README.md', ...pages.map((name) => `docs/${name}`)].flatMap((page) => {
         const links = readFileSync(join(installed, page), 'utf8').matchAll(/\]\(([\w./-]+)[#)]/g);

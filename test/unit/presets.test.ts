@@ -1,4 +1,6 @@
 import { expect, it } from 'vitest';
+import { defineConfig } from '../../shared/config/load.js';
+import { withPreset } from '../../shared/config/presets.js';
 import { claimFor, httpProxy, roleBinding, serviceAccount } from '../sandbox/index.js';
 import { ago, dryRun } from './dry-run.js';
 
@@ -12,4 +14,9 @@ it.each([
 ])('under %j, a reason says only what is known', async (rule, holder, reason) => {
   const { findings } = await dryRun(rule, [holder, serviceAccount('shop', 'default')]);
   expect(findings).toMatchObject([{ outcome: 'planned', reason: expect.stringContaining(reason) }]);
+});
+
+it("a rollup of one's own waits for a controller that lags, although it doesn't say so", () => {
+  const { confirmAfter, preset, fromPreset, ...copy } = withPreset('hnc-quota', {}) as any;
+  expect(defineConfig({ rules: [copy] }).rules).toMatchObject([{ type: 'rollup', confirmAfter: 5000 }]);
 });
