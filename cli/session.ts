@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Config } from '../shared/config/schema.js';
 import { checkApply } from '../shared/config/load.js';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
-import type { Scope } from '../shared/reconcile/scope.js';
+import type { Scope } from '../shared/reconcile/scope/scope.js';
 import type { Flags } from './flags.js';
 import { note } from './render/terminal.js';
 import { configFrom, selectedRules } from './settings.js';

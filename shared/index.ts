@@ -4,7 +4,7 @@ import { runToEnd } from './reconcile/run.js';
 import type { Report } from './report/report.js';
 import { withBuckets } from './quota/buckets.js';
 import { createRuntime } from './reconcile/runtime.js';
-import type { Scope } from './reconcile/scope.js';
+import type { Scope } from './reconcile/scope/scope.js';
 import type { RunOptions } from './reconcile/request.js';
 
 export { defineConfig, loadConfig, parseConfig } from './config/load.js';

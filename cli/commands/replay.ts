@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { localActor } from '../../shared/actor.js';
 import type { Remark } from '../../shared/report/report.js';
 import { run } from '../../shared/reconcile/run.js';
-import { planWork } from '../../shared/reconcile/work.js';
+import { planWork } from '../../shared/reconcile/scope/work.js';
 import { decodeValue } from '../../shared/events/decode.js';
 import type { HintedScope } from '../../shared/events/messages.js';
 import { DistinctHints, route } from '../../shared/events/route.js';

@@ -9,7 +9,7 @@ import { formatDuration } from '../format/duration.js';
 import { matchesGlob } from '../format/glob.js';
 import type { Invocation } from '../queue/invocation.js';
 import { notifierFor } from '../queue/notifier.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import type { Sink } from '../report/sink.js';
 import type { Metrics } from '../report/sinks/metrics.js';
 import type { SweepLine } from '../report/sinks/notifications/sweep-line.js';

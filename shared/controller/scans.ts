@@ -3,8 +3,8 @@ import type { ControlPlane } from '../cluster/plane.js';
 import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
 import { scanLogged } from '../queue/scan.js';
-import { selectPlanes } from '../reconcile/work.js';
-import type { Scope } from '../reconcile/scope.js';
+import { selectPlanes } from '../reconcile/scope/work.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import { logRemarks } from '../report/sinks/log.js';
 import type { Heartbeats } from './heartbeats.js';
 

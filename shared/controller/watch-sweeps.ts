@@ -1,5 +1,5 @@
 import { metTransientFault } from '../report/report.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import type { Invocation } from '../queue/invocation.js';
 import { sweepFleet } from '../queue/sweep.js';
 import type { Troubles } from './watch-troubles.js';

@@ -2,7 +2,7 @@ import type { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
-import { renameWarning, resolveHolder } from '../reconcile/holder-kind.js';
+import { renameWarning, resolveHolder } from '../reconcile/scope/holder-kind.js';
 import { type Remark, remarkOn } from '../report/report.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';

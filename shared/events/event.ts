@@ -1,5 +1,5 @@
 import type { ResourceAttributes } from '../cluster/review.js';
-import type { Hint } from '../reconcile/scope.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import { normalGroup } from '../cluster/names.js';
 import { PRODUCT } from '../version.js';
 

@@ -1,8 +1,8 @@
 import { isDnsSubdomain } from '../cluster/names.js';
 import type { ClusterConfig } from '../config/clusters.js';
-import { mayConcern } from '../reconcile/hints.js';
+import { mayConcern } from '../reconcile/scope/hints.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Hint } from '../reconcile/scope.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import { admits } from '../format/glob.js';
 import type { ClusterEvent, GkeOrigin } from './event.js';
 import type { HintedScope } from './messages.js';

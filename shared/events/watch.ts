@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Metadata } from '../cluster/objects.js';
-import type { Hint } from '../reconcile/scope.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import { type GroupKind, groupOf } from '../cluster/names.js';
 import type { ClusterEvent } from './event.js';
 

@@ -1,7 +1,7 @@
 import type { HintedScope } from '../events/messages.js';
-import { rulesConcerned } from '../reconcile/hints.js';
+import { rulesConcerned } from '../reconcile/scope/hints.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Hint } from '../reconcile/scope.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import type { Report } from '../report/report.js';
 import { selectRules } from '../rules/registry.js';
 import { groupBy } from '../group-by.js';

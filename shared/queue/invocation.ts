@@ -1,6 +1,6 @@
 import { type Report, withError } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import { messageOf } from '../errors.js';
 import type { Log } from '../log.js';
 import type { Sink } from '../report/sink.js';

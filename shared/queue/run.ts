@@ -1,7 +1,7 @@
 import { withBuckets } from '../quota/buckets.js';
 import type { RunOptions } from '../reconcile/request.js';
 import { type RunEnd, runToEnd } from '../reconcile/run.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import { withWarnings } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
 import { logRemarks, logSink } from '../report/sinks/log.js';

@@ -1,5 +1,5 @@
 import type { ControlPlane } from '../cluster/plane.js';
-import { selectPlanes } from '../reconcile/work.js';
+import { selectPlanes } from '../reconcile/scope/work.js';
 import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
 import { makeReport, type Report } from '../report/report.js';

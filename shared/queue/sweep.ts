@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { makeReport, type Remark, remarkOn, type ReportParts } from '../report/report.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import type { RunOptions } from '../reconcile/request.js';
-import { planWork } from '../reconcile/work.js';
+import { planWork } from '../reconcile/scope/work.js';
 import { ConfigError } from '../errors.js';
 import type { OwnMessage } from '../events/messages.js';
 import { logRemarks } from '../report/sinks/log.js';

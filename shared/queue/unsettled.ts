@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by.js';
-import { isNamespaceDeletion } from '../reconcile/hints.js';
-import type { Hint } from '../reconcile/scope.js';
+import { isNamespaceDeletion } from '../reconcile/scope/hints.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import type { Finding, Report } from '../report/report.js';
 
 /**

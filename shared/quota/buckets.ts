@@ -4,7 +4,7 @@ import { mayWrite } from '../cluster/plane.js';
 import { messageOf } from '../errors.js';
 import type { RunOptions } from '../reconcile/request.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import { isWhole } from '../reconcile/scope.js';
+import { isWhole } from '../reconcile/scope/scope.js';
 import type { BucketUsage, Place, Remark, Report } from '../report/report.js';
 import type { Bucket, Buckets } from '../rules/rule.js';
 

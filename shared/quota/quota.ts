@@ -6,7 +6,7 @@ import { hasCode } from '../cluster/fault.js';
 import { NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { checkNamespace, selectPlanes } from '../reconcile/work.js';
+import { checkNamespace, selectPlanes } from '../reconcile/scope/work.js';
 import { type Remark, remarkOn } from '../report/report.js';
 import type { Gap } from '../rules/recount/recount.js';
 import { adviceOn, bestFirst, type RankedAdvice } from './advice.js';

@@ -7,7 +7,7 @@ import { isThere, refOfOwner } from '../rules/owners.js';
 import type { CommonConfig } from '../rules/schema.js';
 import { type Entries, memoryKey, MemoryTable, MOST_ENTRIES } from '../state/memory.js';
 import { StateStore } from '../state/store.js';
-import type { Heard } from './heard.js';
+import type { Heard } from './scope/heard.js';
 
 /** The keys of a rule that say who a record's owners are. What was learnt under other ones doesn't count. */
 const MAPPING_KEYS = ['owner', 'usedBy', 'ledgers', 'trusted'];

@@ -2,17 +2,17 @@ import { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
 import { remarkOn } from '../report/report.js';
 import type { Rule } from '../rules/rule.js';
-import { mayConcern, namesKindOf, resolveHints } from './hints.js';
-import { type HolderKinds, renameWarning, resolveHolder } from './holder-kind.js';
+import { mayConcern, namesKindOf, resolveHints } from './scope/hints.js';
+import { type HolderKinds, renameWarning, resolveHolder } from './scope/holder-kind.js';
 import { reconcile } from './reconcile.js';
-import { reconcileInOrder } from './release-first.js';
+import { reconcileInOrder } from './release-first/order.js';
 import type { Departing, ReconcileRequest, Run } from './request.js';
 import { emptyResult, type Result, together } from './result.js';
-import type { Scope } from './scope.js';
-import { type Selector, selectorFor, withDeparting } from './selector.js';
+import type { Scope } from './scope/scope.js';
+import { type Selector, selectorFor, withDeparting } from './scope/selector.js';
 import { FIRST_SLICE } from './slice.js';
 import { locally } from './task.js';
-import type { Work } from './work.js';
+import type { Work } from './scope/work.js';
 
 /** For events, a preset's system that wasn't installed this long ago is taken not to be installed now. */
 const UNSERVED_MEMORY_MS = 30_000;

@@ -7,7 +7,7 @@ import { GUARDS } from './guards/index.js';
 import { readRecords } from './read/records.js';
 import type { ReconcileRequest } from './request.js';
 import { emptyResult, type Result, uncount } from './result.js';
-import { isWhole } from './scope.js';
+import { isWhole } from './scope/scope.js';
 import { assess, createTask, isApproved, locally, settle, type Task } from './task.js';
 
 /** The one path, for one rule in one control plane. It never throws. */

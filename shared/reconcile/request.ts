@@ -4,12 +4,12 @@ import type { Counts, Place } from '../report/report.js';
 import type { Sink } from '../report/sink.js';
 import type { FinalDecision } from '../rules/decision.js';
 import type { Rule } from '../rules/rule.js';
-import type { HolderKinds } from './holder-kind.js';
+import type { HolderKinds } from './scope/holder-kind.js';
 import type { Runtime } from './runtime.js';
-import type { Scope } from './scope.js';
-import type { Selector } from './selector.js';
+import type { Scope } from './scope/scope.js';
+import type { Selector } from './scope/selector.js';
 import type { Slice } from './slice.js';
-import type { Work } from './work.js';
+import type { Work } from './scope/work.js';
 
 export interface RunOptions {
   /** Without it the run is a dry run. */

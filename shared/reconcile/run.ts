@@ -13,9 +13,9 @@ import { reconcilePlane } from './plane.js';
 import type { Run, RunOptions } from './request.js';
 import { emptyResult, type Result, together } from './result.js';
 import type { Runtime } from './runtime.js';
-import { isWhole, type Scope } from './scope.js';
+import { isWhole, type Scope } from './scope/scope.js';
 import type { Slice } from './slice.js';
-import { planWork, type Work } from './work.js';
+import { planWork, type Work } from './scope/work.js';
 
 /** Enough that a few control planes which hang leave room for the rest. */
 const PLANES_AT_ONCE = 64;

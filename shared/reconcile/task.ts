@@ -7,7 +7,7 @@ import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
 import { recordsOf } from '../rules/holders.js';
 import { withReturnedOwners } from '../rules/returned.js';
 import { findingOf } from './finding.js';
-import { type Heard, heardIn } from './heard.js';
+import { type Heard, heardIn } from './scope/heard.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
 import { emptyResult, type Result } from './result.js';

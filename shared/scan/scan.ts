@@ -2,7 +2,7 @@ import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { checkNamespace, selectPlanes } from '../reconcile/work.js';
+import { checkNamespace, selectPlanes } from '../reconcile/scope/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';

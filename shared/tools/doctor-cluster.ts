@@ -4,7 +4,7 @@ import { distinctKinds, formatKind, sameKind } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { whoAmI } from '../cluster/who-am-i.js';
 import type { Config } from '../config/schema.js';
-import { renameWarning } from '../reconcile/holder-kind.js';
+import { renameWarning } from '../reconcile/scope/holder-kind.js';
 import { messageOf } from '../errors.js';
 import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';

@@ -2,7 +2,7 @@ import { constants, existsSync } from 'node:fs';
 import { access, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Scope } from '../reconcile/scope.js';
+import type { Scope } from '../reconcile/scope/scope.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { selectRules } from '../rules/registry.js';

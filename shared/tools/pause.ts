@@ -5,8 +5,8 @@ import { NAMESPACES, PAUSED, WHOLE_PLANE } from '../cluster/pauses.js';
 import { update } from '../cluster/update.js';
 import { remarkOn, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Scope } from '../reconcile/scope.js';
-import { checkNamespace, selectPlanes } from '../reconcile/work.js';
+import type { Scope } from '../reconcile/scope/scope.js';
+import { checkNamespace, selectPlanes } from '../reconcile/scope/work.js';
 import { valueAt } from '../format/path.js';
 
 const ANNOTATION = ['metadata', 'annotations', PAUSED];

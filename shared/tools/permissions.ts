@@ -3,7 +3,7 @@ import { type GroupKind, NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/na
 import type { Resource } from '../cluster/objects.js';
 import { PROJECT } from '../cluster/projects.js';
 import type { ResourceAttributes } from '../cluster/review.js';
-import type { HolderKinds } from '../reconcile/holder-kind.js';
+import type { HolderKinds } from '../reconcile/scope/holder-kind.js';
 import { EVENT } from '../report/sinks/events.js';
 import { readVolumeOwners, sparesVolumes } from '../rules/dependents.js';
 import { namedNamespaces } from '../rules/holders.js';

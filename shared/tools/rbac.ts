@@ -1,10 +1,10 @@
 import { Api } from '../cluster/api.js';
 import { EVERY_KIND, formatKind } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
-import { resolveHolder } from '../reconcile/holder-kind.js';
+import { resolveHolder } from '../reconcile/scope/holder-kind.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Scope } from '../reconcile/scope.js';
-import { checkNoneMissed, planWork } from '../reconcile/work.js';
+import type { Scope } from '../reconcile/scope/scope.js';
+import { checkNoneMissed, planWork } from '../reconcile/scope/work.js';
 import { ConfigError } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { sparesVolumes } from '../rules/dependents.js';

@@ -4,7 +4,7 @@ import { distinctKinds, type GroupKind } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { type ResourceAttributes, type Review, reviewAccess } from '../cluster/review.js';
 import type { Runtime } from '../reconcile/runtime.js';
-import type { Hint, Scope } from '../reconcile/scope.js';
+import type { Hint, Scope } from '../reconcile/scope/scope.js';
 import { isGlob } from '../format/glob.js';
 import { kindsInRecords, ownerKindsOf, userKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';

@@ -7,7 +7,7 @@ import type { Report } from '../../shared/report/report.js';
 import { withBuckets } from '../../shared/quota/buckets.js';
 import { runToEnd } from '../../shared/reconcile/run.js';
 import { createRuntime } from '../../shared/reconcile/runtime.js';
-import type { Scope } from '../../shared/reconcile/scope.js';
+import type { Scope } from '../../shared/reconcile/scope/scope.js';
 import { openEnvelope } from '../../shared/events/envelope.js';
 import { handleMessage } from '../../shared/queue/message.js';
 import { pushEnvelope, tempDir } from '../sandbox/index.js';

@@ -9,7 +9,7 @@ import { goneAfter } from '../../rules/twins.js';
 import { keepUnchanged } from '../guards/confirm.js';
 import { type Attempt, begun, done, giveUp, goOnWith, idsOf, type Pending } from './pending.js';
 import { readAgain } from '../read/holders.js';
-import { approvedIds } from '../selector.js';
+import { approvedIds } from '../scope/selector.js';
 import { assess, departingFor, selectedRecords, type Task } from '../task.js';
 import { verifyContext } from './verify.js';
 

@@ -2,7 +2,7 @@ import { clusterIdOf } from '../../cluster/identity.js';
 import { formatKind, type ObjectRef, qualifiedName } from '../../cluster/names.js';
 import { spare } from '../../rules/decision.js';
 import { findingId, ownersOf } from '../finding.js';
-import { approvedIds } from '../selector.js';
+import { approvedIds } from '../scope/selector.js';
 import type { Guard } from './guard.js';
 
 /** What a person reviewed is released only in that cluster, and only as they saw it. */

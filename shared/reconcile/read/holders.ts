@@ -7,7 +7,7 @@ import type { KubeObject } from '../../cluster/objects.js';
 import { groupBy } from '../../group-by.js';
 import { remarkOn } from '../../report/report.js';
 import { type Cursor, type HolderPage, holderPages, type HolderQuery, refusesSearch } from '../../rules/holders.js';
-import type { HolderSearch } from '../selector.js';
+import type { HolderSearch } from '../scope/selector.js';
 import { START_OVER } from '../slice.js';
 import type { Task } from '../task.js';
 

@@ -1,14 +1,14 @@
-import type { ObjectRef } from '../cluster/names.js';
-import { refOf } from '../cluster/objects.js';
-import { groupBy } from '../group-by.js';
-import { amend } from '../rules/decision.js';
-import { apply } from './apply/apply.js';
-import { byHolder, type Pending } from './apply/pending.js';
-import { conclude, findDue } from './reconcile.js';
-import type { Departing, ReconcileRequest } from './request.js';
-import { type Result, together } from './result.js';
-import { matcher } from './selector.js';
-import { createTask, settle, type Task } from './task.js';
+import type { ObjectRef } from '../../cluster/names.js';
+import { refOf } from '../../cluster/objects.js';
+import { groupBy } from '../../group-by.js';
+import { amend } from '../../rules/decision.js';
+import { apply } from '../apply/apply.js';
+import { byHolder, type Pending } from '../apply/pending.js';
+import { conclude, findDue } from '../reconcile.js';
+import type { Departing, ReconcileRequest } from '../request.js';
+import { type Result, together } from '../result.js';
+import { matcher } from '../scope/selector.js';
+import { createTask, settle, type Task } from '../task.js';
 
 /** Reconciles the other rules, with what they hold for these objects included, whichever rules the scope selected. */
 export type ReconcileOthers = (departing: Departing) => Promise<Result>;

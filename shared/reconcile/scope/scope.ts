@@ -1,6 +1,6 @@
-import type { ObjectRef } from '../cluster/names.js';
-import type { Transition } from '../rules/interest.js';
-import type { Slice } from './slice.js';
+import type { ObjectRef } from '../../cluster/names.js';
+import type { Transition } from '../../rules/interest.js';
+import type { Slice } from '../slice.js';
 
 /** That something happened to an object. It says where to look, and is never believed. */
 export interface Hint {

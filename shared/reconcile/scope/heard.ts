@@ -1,4 +1,4 @@
-import type { Standing } from '../rules/decision.js';
+import type { Standing } from '../../rules/decision.js';
 import type { Scope } from './scope.js';
 import { matcher } from './selector.js';
 

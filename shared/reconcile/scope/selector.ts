@@ -1,11 +1,11 @@
-import type { ObjectRef } from '../cluster/names.js';
-import { type KubeObject, refOf } from '../cluster/objects.js';
-import { groupBy } from '../group-by.js';
-import type { HeldRecord } from '../rules/decision.js';
-import type { HolderQuery } from '../rules/holders.js';
-import { concerns, type Interest } from '../rules/interest.js';
-import type { Rule } from '../rules/rule.js';
-import { findingId } from './finding.js';
+import type { ObjectRef } from '../../cluster/names.js';
+import { type KubeObject, refOf } from '../../cluster/objects.js';
+import { groupBy } from '../../group-by.js';
+import type { HeldRecord } from '../../rules/decision.js';
+import type { HolderQuery } from '../../rules/holders.js';
+import { concerns, type Interest } from '../../rules/interest.js';
+import type { Rule } from '../../rules/rule.js';
+import { findingId } from '../finding.js';
 import type { Hint, Scope } from './scope.js';
 
 /** Where to look for holders. `ownedBy` is set if only those of one owner are wanted, and the answer may lag. */

@@ -1,12 +1,12 @@
-import { isDnsLabel } from '../cluster/names.js';
-import type { ControlPlane } from '../cluster/plane.js';
-import { ConfigError } from '../errors.js';
-import { isGlob } from '../format/glob.js';
-import { selectRules } from '../rules/registry.js';
-import type { Rule } from '../rules/rule.js';
+import { isDnsLabel } from '../../cluster/names.js';
+import type { ControlPlane } from '../../cluster/plane.js';
+import { ConfigError } from '../../errors.js';
+import { isGlob } from '../../format/glob.js';
+import { selectRules } from '../../rules/registry.js';
+import type { Rule } from '../../rules/rule.js';
 import { rulesConcerned } from './hints.js';
-import { type Remark, remarkOn } from '../report/report.js';
-import type { Runtime } from './runtime.js';
+import { type Remark, remarkOn } from '../../report/report.js';
+import type { Runtime } from '../runtime.js';
 import type { Scope } from './scope.js';
 
 /** A scope's share of one control plane. */

@@ -1,10 +1,10 @@
-import { Api } from '../cluster/api.js';
-import { EVERY_KIND, type GroupKind, isDnsLabel, isPathSegment } from '../cluster/names.js';
-import type { Resource } from '../cluster/objects.js';
-import { messageOf } from '../errors.js';
-import { groupBy } from '../group-by.js';
-import { NOISY_KINDS } from '../rules/interest.js';
-import type { Rule } from '../rules/rule.js';
+import { Api } from '../../cluster/api.js';
+import { EVERY_KIND, type GroupKind, isDnsLabel, isPathSegment } from '../../cluster/names.js';
+import type { Resource } from '../../cluster/objects.js';
+import { messageOf } from '../../errors.js';
+import { groupBy } from '../../group-by.js';
+import { NOISY_KINDS } from '../../rules/interest.js';
+import type { Rule } from '../../rules/rule.js';
 import type { Hint } from './scope.js';
 
 export function isNamespaceDeletion({ transition, group, kind, resource }: Hint): boolean {

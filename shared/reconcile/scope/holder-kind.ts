@@ -1,7 +1,7 @@
-import type { Api } from '../cluster/api.js';
-import type { Resource } from '../cluster/objects.js';
-import { formatKind } from '../cluster/names.js';
-import type { Rule } from '../rules/rule.js';
+import type { Api } from '../../cluster/api.js';
+import type { Resource } from '../../cluster/objects.js';
+import { formatKind } from '../../cluster/names.js';
+import type { Rule } from '../../rules/rule.js';
 
 /** One kind, unless the rule is about a whole group. */
 export type HolderKinds = readonly [Resource, ...Resource[]];
