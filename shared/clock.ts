@@ -33,3 +33,18 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefin
   work.catch(() => undefined);
   return signal ? pTimeout(work, { milliseconds: Infinity, signal }) : work;
 }
+
+/** Takes a turn now and at this interval, until the signal fires. A long turn puts off the next. */
+export async function every(
+  intervalMs: number,
+  clock: Clock,
+  signal: AbortSignal,
+  turn: () => Promise<void>,
+): Promise<void> {
+  while (!signal.aborted) {
+    const startedAt = clock.now();
+    await turn();
+    // The clock may have been set back meanwhile.
+    await clock.sleep(Math.min(intervalMs, Math.max(0, startedAt + intervalMs - clock.now())), signal);
+  }
+}

@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import { every } from '../clock.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
@@ -36,25 +37,17 @@ export class ScanSchedule {
 
   async #loop(server: string, intervalMs: number): Promise<void> {
     const { runtime, signal, log } = this.invocation;
-    const { clock } = runtime;
     const loop = `the scan loop of ${server}`;
-    while (!signal.aborted) {
-      const startedAt = clock.now();
+    await every(intervalMs, runtime.clock, signal, async () => {
       this.heartbeats.beat(loop, intervalMs + LONGEST_SCAN_MS);
-      const { planes, errors } = await selectPlanes(
-        this.invocation.runtime,
-        { cluster: this.scope.cluster, server },
-        this.invocation.signal,
-      );
-      if (this.invocation.signal.aborted) break;
+      const { planes, errors } = await selectPlanes(runtime, { cluster: this.scope.cluster, server }, signal);
+      if (signal.aborted) return;
       logRemarks(log, { errors });
       for (const plane of planes.filter(({ name }) => !this.#running.has(name))) {
         this.#running.add(plane.name);
         void this.#scan(plane).then(() => this.#running.delete(plane.name));
       }
-      // The clock may have been set back meanwhile.
-      await clock.sleep(Math.min(intervalMs, Math.max(0, startedAt + intervalMs - clock.now())), signal);
-    }
+    });
     this.heartbeats.end(loop);
   }
 

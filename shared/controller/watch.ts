@@ -4,21 +4,16 @@ import { Api } from '../cluster/api.js';
 import { formatKind } from '../cluster/names.js';
 import { follow, type WatchEvent } from '../cluster/watch.js';
 import { mayConcern } from '../reconcile/scope/hints.js';
-import { makeReport, metTransientFault, type Remark, type Report } from '../report/report.js';
+import { makeReport, type Remark, type Report } from '../report/report.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import { planWork } from '../reconcile/scope/work.js';
 import { messageOf } from '../errors.js';
 import { mergeScopes } from '../events/route.js';
 import { watchHint } from '../events/watch.js';
-import type { OwnMessage } from '../events/messages.js';
-import { consume } from '../queue/consume.js';
-import { forward } from '../queue/forward.js';
-import { MemoryQueue } from '../queue/in-memory.js';
 import type { Invocation } from '../queue/invocation.js';
 import { logRemarks } from '../report/sinks/log.js';
-import { WatchSweeps } from './watch-sweeps.js';
 import { type WatchTarget, targetsIn } from './watch-targets.js';
-import { Troubles } from './watch-troubles.js';
+import { WatchWork } from './watch-work.js';
 
 export interface WatchReport extends Report {
   readonly streams: number;
@@ -38,33 +33,24 @@ interface Stream {
 /** Watches the kinds that the rules depend on until the invocation's signal fires. It keeps nothing per object. */
 export class Watcher {
   readonly #streams = new Map<string, Stream>();
-  readonly #troubles: Troubles;
-  readonly #sweeps: WatchSweeps;
-  /** Without Pub/Sub, events and their rechecks stay in this process. */
-  readonly #queue: MemoryQueue | undefined;
+  readonly #work: WatchWork;
   readonly #surveyErrors = new Map<string, readonly Remark[]>();
-  private readonly invocation: Invocation;
-  #published = 0;
 
   constructor(
-    invocation: Invocation,
+    private readonly invocation: Invocation,
     private readonly scope: Pick<Scope, 'cluster' | 'rules' | 'namespace'>,
   ) {
-    const { runtime, signal } = invocation;
-    this.#queue = runtime.config.pubsub ? undefined : new MemoryQueue((it) => this.#deliver(it), runtime.clock, signal);
-    this.invocation = { ...invocation, queue: this.#queue, within: { rules: scope.rules, namespace: scope.namespace } };
-    this.#troubles = new Troubles(invocation);
-    this.#sweeps = new WatchSweeps(invocation, scope, this.#troubles);
+    this.#work = new WatchWork(invocation, scope);
   }
 
-  /** The events that are under way, or wait for a recheck. */
+  /** The events, rechecks and sweeps that wait or are under way. */
   get queueDepth(): number {
-    return this.#queue?.depth ?? 0;
+    return this.#work.queue.depth;
   }
 
   /** When the oldest of the sweeps that are under way began. */
   get busySince(): number | undefined {
-    return this.#sweeps.turns.size ? Math.min(...this.#sweeps.turns.values()) : undefined;
+    return this.#work.turns.size ? Math.min(...this.#work.turns.values()) : undefined;
   }
 
   async run(sweepEveryMs?: number): Promise<WatchReport> {
@@ -75,10 +61,9 @@ export class Watcher {
     const streams = [...this.#streams.values()];
     for (const { stop } of streams) stop.abort();
     await Promise.all(streams.map(({ done }) => done));
-    await this.#queue?.drained();
-    await this.#sweeps.finished();
-    const errors = [...[...this.#surveyErrors.values()].flat(), ...this.#troubles.values()];
-    return { ...makeReport({ dryRun: !enforce, errors }), streams: streams.length, published: this.#published };
+    await this.#work.queue.drained();
+    const errors = [...[...this.#surveyErrors.values()].flat(), ...this.#work.troubles.values()];
+    return { ...makeReport({ dryRun: !enforce, errors }), streams: streams.length, published: this.#work.published };
   }
 
   /** Each configured cluster has its own, so that a silent one delays no other. */
@@ -90,7 +75,7 @@ export class Watcher {
       // The streams come first, or a deletion between the first sweep and their opening would be seen by neither.
       if (sweepEveryMs !== undefined)
         sweeping ??= Promise.all(this.#streamsOf(server).map(({ tried }) => tried)).then(() =>
-          this.#sweeps.every(sweepEveryMs, server),
+          this.#work.sweepEvery(sweepEveryMs, server),
         );
       // Finding computed kinds means reading every holder, which must stay a small part of what a large fleet serves.
       await runtime.clock.sleep(Math.max(runtime.config.watch.rediscover, 10 * busyMs), signal);
@@ -165,20 +150,20 @@ export class Watcher {
 
     for await (const news of follow(api, resource, { idleMs: runtime.config.watch.idleTimeout, signal })) {
       if (news.is === 'changes') await this.#send(target, news.changes);
-      else if (news.is === 'gap') this.#sweeps.afterGap(plane.name);
+      else if (news.is === 'gap') this.#work.sweepAfterGap(plane.name);
       else if (news.is === 'down') {
         const message = `cannot watch ${fields.kind}: ${messageOf(news.error)}`;
-        if (!this.#troubles.has(key)) log('WARNING', message, fields);
-        this.#troubles.set(key, { cluster: plane.name, message });
+        if (!this.#work.troubles.has(key)) log('WARNING', message, fields);
+        this.#work.troubles.set(key, { cluster: plane.name, message });
       } else {
-        if (this.#troubles.delete(key) || !opened) log('INFO', `watching ${fields.kind}`, fields);
+        if (this.#work.troubles.delete(key) || !opened) log('INFO', `watching ${fields.kind}`, fields);
         // A kind that was found late may have had deletions already.
-        if (late && !opened) this.#sweeps.afterGap(plane.name);
+        if (late && !opened) this.#work.sweepAfterGap(plane.name);
         opened = true;
       }
       onTried();
     }
-    if (!this.invocation.signal.aborted) this.#troubles.delete(key);
+    if (!this.invocation.signal.aborted) this.#work.troubles.delete(key);
   }
 
   async #send(target: WatchTarget, changes: readonly WatchEvent[]): Promise<void> {
@@ -186,30 +171,6 @@ export class Watcher {
     const hints = changes
       .map(({ type, object }) => watchHint(type, resource, object.metadata))
       .filter((hint) => rules.some((rule) => mayConcern(rule, hint)));
-    if (hints.length === 0) return;
-    const scopes = mergeScopes([{ cluster: plane.name, hints }]);
-    const send = (): Promise<unknown> => forward(this.invocation, scopes).then((sent) => (this.#published += sent));
-    const isSent = this.#queue ? await send().then(() => true) : await this.#troubles.persist(plane.name, send);
-    if (!isSent) this.#sweeps.afterGap(plane.name);
-  }
-
-  /** Does for the queue in memory what the `reconcile` function does for Pub/Sub. */
-  async #deliver(message: OwnMessage): Promise<boolean> {
-    const cluster = 'scopes' in message ? message.scopes[0]?.cluster : undefined;
-    try {
-      const { status, report } = await consume(this.invocation, message);
-      const isFaulted = metTransientFault(report);
-      if (isFaulted) this.#troubles.set(cluster ?? '', { cluster, message: 'an event met a transient fault' });
-      else this.#troubles.delete(cluster ?? '');
-      // A recheck that is given up, or an event that couldn't be handed to one.
-      const isDropped = message.type === 'recheck' ? status === 200 && isFaulted : status !== 200;
-      if (cluster && isDropped) this.#sweeps.afterGap(cluster);
-      return status === 200;
-    } catch (error) {
-      this.invocation.log('ERROR', messageOf(error), { event: 'error', cluster });
-      this.#troubles.set(cluster ?? '', { cluster, message: messageOf(error) });
-      if (cluster) this.#sweeps.afterGap(cluster);
-      return true;
-    }
+    await this.#work.send(mergeScopes([{ cluster: plane.name, hints }]));
   }
 }

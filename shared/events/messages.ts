@@ -57,6 +57,7 @@ export const ownMessage = z.discriminatedUnion('type', [
 ]);
 
 export type OwnMessage = z.output<typeof ownMessage>;
+export type Recheck = Extract<OwnMessage, { type: 'recheck' }>;
 export type Shard = Extract<OwnMessage, { type: 'shard' }>;
 export type HintedScope = z.output<typeof hinted>;
 

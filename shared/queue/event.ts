@@ -1,88 +1,70 @@
-import type { HintedScope } from '../events/messages.js';
-import { rulesConcerned } from '../reconcile/scope/hints.js';
-import type { Runtime } from '../reconcile/runtime.js';
-import type { Hint } from '../reconcile/scope/scope.js';
-import type { Report } from '../report/report.js';
-import { selectRules } from '../rules/registry.js';
-import { groupBy } from '../group-by.js';
-import { Batcher } from './batcher.js';
-import type { Invocation } from './invocation.js';
+import type { HintedScope, Recheck } from '../events/messages.js';
+import { mergeScopes } from '../events/route.js';
+import { formatDuration } from '../format/duration.js';
+import { LIMITS } from '../limits.js';
+import { plural } from '../wording.js';
+import { handOver, type Invocation, queueOf, type Reply } from './invocation.js';
+import { type Batch, inBatch } from './merge.js';
+import { comesAgain } from './requeue.js';
 import { runFor } from './run.js';
-import { unsettled } from './unsettled.js';
 
-const MOST_EVENTS_IN_A_RUN = 1000;
-/** A run that takes longer, as with a write that hangs, doesn't keep later events waiting. */
-const PATIENCE_MS = 500;
-/** The same for rules whose runs must take turns. */
-const SERIAL_PATIENCE_MS = 90_000;
-
-interface QueuedEvent {
-  readonly invocation: Invocation;
-  readonly trigger: 'event' | 'recheck';
-  readonly scopes: readonly HintedScope[];
-  readonly heardAt: number;
-  readonly newsAgeMs: number;
-}
-
-interface SharedRun {
-  readonly report: Report;
-  readonly again: ReadonlySet<Hint>;
-}
-
-const batchers = new WeakMap<Runtime, Batcher<QueuedEvent, SharedRun>>();
+/** After this long, a record that is still waiting is left to the sweep. */
+const RECHECK_FOR_MS = 15 * 60_000;
 
 /**
- * Reconciles what an event points at, in one run with the like events that came while the last was at work. Returns that
- * run's report, and what of this event needs a recheck.
+ * Events that are merged share one run, one reply and, if that is to be requeued, one recheck. Refusing them instead would
+ * slow the whole subscription.
  */
-export async function reconcileEvent(
-  invocation: Invocation,
-  trigger: QueuedEvent['trigger'],
-  scopes: readonly HintedScope[],
-  newsAgeMs = 0,
-): Promise<{ report: Report; again: HintedScope[] }> {
-  const { runtime, enforce, actor, within } = invocation;
-  const batcher = batchers.get(runtime) ?? new Batcher(runTogether, MOST_EVENTS_IN_A_RUN);
-  batchers.set(runtime, batcher);
-
-  const clusters = scopes.map(({ cluster }) => cluster);
-  // A wrong name must fail this event alone.
-  for (const cluster of clusters) runtime.fleet.serversFor(cluster);
-  const rules = rulesConcerned(
-    selectRules(runtime.rules, within?.rules),
-    scopes.flatMap(({ hints }) => hints),
-  );
-  const isSerial = rules.some(({ serial }) => serial);
-  const lane = JSON.stringify([
-    clusters,
-    isSerial || rules.map(({ config }) => config.name),
-    trigger,
-    newsAgeMs === Infinity,
-    enforce,
-    actor,
-    within,
-  ]);
-  const event = { invocation, trigger, scopes, newsAgeMs, heardAt: runtime.clock.now() };
-  const { report, again } = await batcher.add(lane, event, isSerial ? SERIAL_PATIENCE_MS : PATIENCE_MS);
-
-  const open = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.filter((hint) => again.has(hint)) }));
-  return { report, again: open.filter(({ hints }) => hints.length) };
+export function handleEvent(invocation: Invocation, scopes: readonly HintedScope[]): Promise<Reply> {
+  return inBatch({ invocation, trigger: 'event', scopes, newsAgeMs: 0 }, async (batch) => {
+    const [reply, queue] = [await reconcileBatch(batch), queueOf(invocation)];
+    if (!queue || !comesAgain('event', reply)) return reply;
+    const since = new Date(invocation.runtime.clock.now()).toISOString();
+    // A run with no verdict may not have got as far as telling the memory of the deletions.
+    const isNews = reply.requeue !== 'waiting' || undefined;
+    const rechecks = inMessages(batch.scopes).map((scopes) =>
+      queue.add({ version: 1, type: 'recheck', scopes, since, isNews }),
+    );
+    return handOver(invocation, reply, Promise.all(rechecks));
+  });
 }
 
-/** The run has the deadline of the event that has waited longest. What it leaves undone goes to a recheck. */
-async function runTogether(events: readonly [QueuedEvent, ...QueuedEvent[]]): Promise<SharedRun> {
-  const [{ invocation, trigger }] = events;
-  const newsAgeMs = Math.min(...events.map((event) => event.newsAgeMs));
-  const isRecheck = trigger === 'recheck';
-  const byCluster = groupBy(
-    events.flatMap(({ scopes }) => scopes),
-    ({ cluster }) => cluster,
+/** To look again later, it answers 503, and the queue redelivers after its backoff. It adds no message, so it can't loop. */
+export async function handleRecheck(
+  invocation: Invocation,
+  { scopes, since, isNews }: Recheck,
+  publishTime: string | undefined,
+): Promise<Reply> {
+  const { runtime, log } = invocation;
+  const ageOf = (time = ''): number => runtime.clock.now() - Date.parse(time);
+  const newsAgeMs = isNews ? Math.max(0, ageOf(since)) : Infinity;
+  const reply = await inBatch({ invocation, trigger: 'recheck', scopes, newsAgeMs }, reconcileBatch);
+  if (!comesAgain('recheck', reply)) return reply;
+  const isExpired = [since, publishTime].some((time) => ageOf(time) >= RECHECK_FOR_MS);
+  if (!isExpired) return { ...reply, status: 503 };
+
+  for (const { cluster, hints } of mergeScopes(scopes)) {
+    const [{ kind, resource = '', namespace, name } = {}, ...others] = hints;
+    const subject = `${kind ?? resource} ${[namespace, name].filter(Boolean).join('/')}`;
+    const more = others.length ? `, with ${plural(others.length, 'other')},` : '';
+    const why = `not all is settled after ${formatDuration(RECHECK_FOR_MS)}`;
+    log('NOTICE', `the change to ${subject}${more} is left to a sweep: ${why}`, { event: 'watch', cluster });
+  }
+  return reply;
+}
+
+async function reconcileBatch({ invocation, trigger, scopes, newsAgeMs, heardAt }: Batch): Promise<Reply> {
+  const narrowed = scopes.map((scope) => ({ ...invocation.within, ...scope, newsAgeMs }));
+  const { report, requeue } = await runFor(invocation, trigger, narrowed, { heardAt });
+  return { status: 200, report, requeue };
+}
+
+/** One for each control plane, or more if it has more hints than a message may. */
+function inMessages(scopes: readonly HintedScope[]): HintedScope[][] {
+  const most = LIMITS.eventsPerBatch;
+  return scopes.flatMap(({ cluster, hints }) =>
+    Array.from({ length: Math.ceil(hints.length / most) }, (_, n) => [
+      { cluster, hints: hints.slice(n * most, (n + 1) * most) },
+    ]),
   );
-  const scopes = Array.from(byCluster, ([cluster, own]) => ({
-    ...invocation.within,
-    ...{ cluster, hints: own.flatMap(({ hints }) => hints), newsAgeMs },
-  }));
-  const { report } = await runFor(invocation, trigger, scopes, { heardAt: events.map(({ heardAt }) => heardAt) });
-  const again = scopes.flatMap(({ cluster, hints }) => [...unsettled(report, cluster, hints, isRecheck)]);
-  return { report, again: new Set(again) };
 }

@@ -1,25 +1,22 @@
-import { metTransientFault } from '../report/report.js';
 import type { HintedScope } from '../events/messages.js';
-import { reconcileEvent } from './event.js';
+import { handleEvent } from './event.js';
 import { type Invocation, queueOf } from './invocation.js';
-
-/** Each hint as an event of its own. */
-function eventsIn(scopes: readonly HintedScope[]): HintedScope[] {
-  return scopes.flatMap(({ cluster, hints }) => hints.map((hint) => ({ cluster, hints: [hint] })));
-}
+import { comesAgain } from './requeue.js';
 
 /**
- * Sends events on: to the queue, or without one straight to the engine, which leaves to the sweep what has to wait.
- * Returns how many there were, and throws if any should be sent again.
+ * Sends each hint on as an event: to the queue, or without one straight to the engine. All go at once, so that those
+ * which lead to the same records can share a run. Returns how many there were, and throws if any should be sent again.
  */
 export async function forward(invocation: Invocation, scopes: readonly HintedScope[]): Promise<number> {
-  const [queue, events] = [queueOf(invocation), eventsIn(scopes)];
-  if (queue) await Promise.all(events.map((event) => queue.add({ version: 1, type: 'event', scopes: [event] })));
-  else {
-    // All at once, so that those which lead to the same records can share a run.
-    const results = await Promise.all(events.map((event) => reconcileEvent(invocation, 'event', [event])));
-    if (results.some(({ report }) => report.unfinished)) throw new Error('an event ran out of time');
-    if (results.some(({ report }) => metTransientFault(report))) throw new Error('an event met a transient fault');
-  }
-  return events.length;
+  const queue = queueOf(invocation);
+  const send = async (event: HintedScope): Promise<void> => {
+    if (queue) return queue.add({ version: 1, type: 'event', scopes: [event] });
+    const reply = await handleEvent(invocation, [event]);
+    if (comesAgain('unqueued', reply))
+      throw new Error(reply.requeue === 'fault' ? 'an event met a transient fault' : 'an event ran out of time');
+  };
+  const sending = scopes.flatMap(({ cluster, hints }) => hints.map((hint) => send({ cluster, hints: [hint] })));
+  // The caller must not answer while a run is still writing.
+  await Promise.allSettled(sending);
+  return (await Promise.all(sending)).length;
 }

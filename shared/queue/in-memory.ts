@@ -5,18 +5,30 @@ import type { Queue } from './queue.js';
 
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 60_000;
-/** How many messages may be under way, and how many more may wait to be delivered again. */
+const MOST_FAILURES = 6;
+/** How many messages may be under way, and how many more may wait for a recheck, with how many hints in all. */
 const MOST_MESSAGES = LIMITS.eventsPerBatch;
+const MOST_HINTS = 100_000;
+
+/** Within one process a sweep is a message too: of a control plane after a gap, or of a configured cluster on its schedule. */
+export type LocalMessage = OwnMessage | { readonly type: 'sweep'; readonly cluster?: string; readonly server?: string };
+
+export interface Consumer {
+  /** Says whether the message is dealt with. If it isn't, or if this throws, it comes again after a backoff. */
+  deliver(message: LocalMessage): Promise<boolean>;
+  /** Takes a message on which `deliver` threw too often, or a recheck for which there is no room. */
+  giveUp(message: LocalMessage): void;
+}
 
 /** Does within one process what Pub/Sub's subscriptions do between several. What it holds is lost with the process. */
 export class MemoryQueue implements Queue {
-  readonly #deliveries = new Set<Promise<unknown>>();
-  /** The rechecks, by what they are about. A repeat takes the place of the one before it. */
-  readonly #waiting = new Map<string, OwnMessage>();
+  readonly #deliveries = new Set<Promise<void>>();
+  /** What was added for later, by what it is about. A repeat takes the place of the one before it. */
+  readonly #waiting = new Map<string, LocalMessage>();
+  #hintsWaiting = 0;
 
-  /** `deliver` never throws, and says whether the message is dealt with. */
   constructor(
-    private readonly deliver: (message: OwnMessage) => Promise<boolean>,
+    private readonly consumer: Consumer,
     private readonly clock: Clock,
     private readonly signal: AbortSignal,
   ) {}
@@ -27,17 +39,29 @@ export class MemoryQueue implements Queue {
 
   /** It holds up the caller only in a flood, so that events which come close together share their runs and waits. */
   async add(message: OwnMessage): Promise<void> {
-    if (message.type !== 'recheck') {
-      const delivery = this.#track(this.deliver(message));
-      if (this.#deliveries.size - this.#waiting.size > MOST_MESSAGES) await delivery;
-      return;
-    }
-    const key = JSON.stringify(message.scopes);
-    const isNew = !this.#waiting.has(key);
-    if (isNew && this.#waiting.size >= MOST_MESSAGES)
-      throw new Error(`${MOST_MESSAGES} events wait for a recheck already`);
+    if (message.type === 'recheck') return this.later(message);
+    const delivery = this.now(message);
+    if (this.#deliveries.size - this.#waiting.size > MOST_MESSAGES) await delivery;
+  }
+
+  /** Resolves once the message is dealt with or given up. */
+  now(message: LocalMessage): Promise<void> {
+    return this.#track(this.#deliver(() => message, 0));
+  }
+
+  later(message: LocalMessage): void {
+    const key = JSON.stringify('scopes' in message ? message.scopes : message);
+    if (this.#waiting.has(key)) return void this.#waiting.set(key, message);
+    const hints = 'scopes' in message ? message.scopes.flatMap(({ hints }) => hints).length : 0;
+    const isFull = this.#waiting.size >= MOST_MESSAGES || this.#hintsWaiting + hints > MOST_HINTS;
+    if (hints && isFull) return this.consumer.giveUp(message);
     this.#waiting.set(key, message);
-    if (isNew) void this.#track(this.#redeliver(key));
+    this.#hintsWaiting += hints;
+    const leave = (): void => {
+      this.#waiting.delete(key);
+      this.#hintsWaiting -= hints;
+    };
+    void this.#track(this.#deliver(() => this.#waiting.get(key) ?? message, FIRST_WAIT_MS, leave));
   }
 
   /** After the signal has fired: the writes in flight are verified. */
@@ -45,18 +69,24 @@ export class MemoryQueue implements Queue {
     while (this.#deliveries.size) await Promise.all(this.#deliveries);
   }
 
-  async #redeliver(key: string): Promise<void> {
-    for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
-      await this.clock.sleep(waitMs, this.signal);
-      const message = this.#waiting.get(key);
-      // If a repeat came meanwhile, this look may have begun before the change that the repeat tells of.
-      if (!message || this.signal.aborted || ((await this.deliver(message)) && this.#waiting.get(key) === message))
-        break;
+  /** Once the signal has fired, a recheck is dropped, and any other message has one last try. */
+  async #deliver(latest: () => LocalMessage, waitMs: number, leave?: () => void): Promise<void> {
+    for (let failures = 0; failures < MOST_FAILURES; waitMs = Math.min(2 * waitMs || FIRST_WAIT_MS, LONGEST_WAIT_MS)) {
+      if (waitMs) await this.clock.sleep(waitMs, this.signal);
+      const [message, isLast] = [latest(), this.signal.aborted];
+      if (isLast && message.type === 'recheck') return leave?.();
+      const isDone = await this.consumer.deliver(message).catch(() => void failures++);
+      // If a repeat came meanwhile, this delivery may have begun before the change that the repeat tells of.
+      if (isDone && latest() === message) return leave?.();
+      if (isDone) waitMs = 0;
+      if (isLast) break;
     }
-    this.#waiting.delete(key);
+    const message = latest();
+    leave?.();
+    this.consumer.giveUp(message);
   }
 
-  #track(delivery: Promise<unknown>): Promise<unknown> {
+  #track(delivery: Promise<void>): Promise<void> {
     this.#deliveries.add(delivery);
     return delivery.finally(() => this.#deliveries.delete(delivery));
   }

@@ -1,4 +1,5 @@
 import { type Report, withError } from '../report/report.js';
+import type { Requeue } from '../reconcile/result.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import { messageOf } from '../errors.js';
@@ -29,6 +30,7 @@ export interface Invocation {
 export interface Reply<Body = Report> {
   readonly status: number;
   readonly report: Body;
+  readonly requeue?: Requeue | undefined;
 }
 
 export function queueOf({ queue, runtime }: Invocation): Queue | undefined {
@@ -36,12 +38,16 @@ export function queueOf({ queue, runtime }: Invocation): Queue | undefined {
 }
 
 /** Acknowledges a message only once what is left of its work is safely in another. */
-export async function handOver({ log }: Invocation, report: Report, adding: Promise<void>): Promise<Reply> {
+export async function handOver(
+  { log }: Invocation,
+  reply: Omit<Reply, 'status'>,
+  adding: Promise<unknown>,
+): Promise<Reply> {
   try {
     await adding;
-    return { status: 200, report };
+    return { ...reply, status: 200 };
   } catch (error) {
-    log('ERROR', messageOf(error), { event: 'error', runId: report.runId });
-    return { status: 503, report: withError(report, messageOf(error)) };
+    log('ERROR', messageOf(error), { event: 'error', runId: reply.report.runId });
+    return { ...reply, status: 503, report: withError(reply.report, messageOf(error)) };
   }
 }

@@ -40,5 +40,5 @@ async function deadLetter(
   // Pub/Sub refuses a message that has neither data nor attributes.
   const isEmpty = data.length === 0 && Object.keys(attributes).length === 0;
   const letter = { data, attributes: isEmpty ? { empty: 'true' } : attributes };
-  return handOver(invocation, report, invocation.runtime.bus.publish(pubsub.deadLetter, letter));
+  return handOver(invocation, { report }, invocation.runtime.bus.publish(pubsub.deadLetter, letter));
 }

@@ -1,7 +1,8 @@
 import type { Shard } from '../events/messages.js';
 import { FIRST_SLICE, type Slice } from '../reconcile/slice.js';
-import { countOf, metTransientFault } from '../report/report.js';
+import { countOf } from '../report/report.js';
 import { handOver, type Invocation, queueOf, type Reply } from './invocation.js';
+import { comesAgain } from './requeue.js';
 import { runFor } from './run.js';
 
 const UNVOUCHED =
@@ -24,11 +25,10 @@ export async function handleShard(invocation: Invocation, shard: Shard, subscrip
   const now = runtime.clock.now();
   const timed = queue && { slice, readUntil: now + (deadline - now) * SHARE_FOR_READING };
   const scope = { cluster, rules: [rule], namespace, name, ...timed };
-  const { report, next } = await runFor(invocation, 'shard', [scope], { sweepId, apply, force, warnings });
+  const { report, requeue, next } = await runFor(invocation, 'shard', [scope], { sweepId, apply, force, warnings });
 
   // If time ran out and something was released, this slice is repeated. Otherwise the next one gets its turn.
   const again = signal.aborted && countOf(report, 'released', 'corrected') ? slice : next;
-  const isFaulted = metTransientFault(report);
-  if (!queue || !again) return { status: isFaulted ? 503 : 200, report };
-  return handOver(invocation, report, queue.add({ ...shard, force, resume: again }));
+  if (!queue || !again) return { status: comesAgain('sweep', { requeue }) ? 503 : 200, report };
+  return handOver(invocation, { report }, queue.add({ ...shard, force, resume: again }));
 }

@@ -14,8 +14,8 @@ import { runFor } from './run.js';
 /** As shards where there is Pub/Sub, and inline where there is none. 503 asks for the whole sweep again. */
 export async function sweepFleet(invocation: Invocation, scope: Scope = {}): Promise<Reply> {
   if (invocation.runtime.config.pubsub) return fanOut(invocation, scope, { apply: true });
-  const { report } = await runFor(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
-  return { status: missedProjects(report.errors, invocation.signal) ? 503 : 200, report };
+  const { report, requeue } = await runFor(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
+  return { status: missedProjects(report.errors, invocation.signal) ? 503 : 200, report, requeue };
 }
 
 /**

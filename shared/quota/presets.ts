@@ -30,12 +30,10 @@ export async function judge(
   const isSelected = labelMatcher(config.holder.labelSelector ?? '');
   if (!rule || !isSelected || holders.length === 0) return new Map();
   const records = holders.filter(isSelected).flatMap((holder) => recordsOf(rule, holder, api.now()));
-  const context = {
+  const decisions = await rule.assess(records, {
     evidence: new Evidence(api),
     resource: await api.require(config.holder),
-    departing: new Set<string>(),
-  };
-  const decisions = await rule.assess(records, context);
+  });
   for (const { outcome, record, reason, retryable } of decisions)
     if (outcome === 'unknown') reader.doubt(record.owners[0] ?? config.holder, reason, retryable);
   return new Map(decisions.map((decision) => [decision.record.holder.metadata.uid, decision]));

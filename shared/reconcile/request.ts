@@ -1,14 +1,13 @@
-import type { ObjectRef } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import type { Counts, Place } from '../report/report.js';
 import type { Sink } from '../report/sink.js';
 import type { FinalDecision } from '../rules/decision.js';
 import type { Rule } from '../rules/rule.js';
+import type { Heard } from './scope/heard.js';
 import type { HolderKinds } from './scope/holder-kind.js';
 import type { Runtime } from './runtime.js';
 import type { Scope } from './scope/scope.js';
 import type { Selector } from './scope/selector.js';
-import type { Slice } from './slice.js';
 import type { Work } from './scope/work.js';
 
 export interface RunOptions {
@@ -49,15 +48,6 @@ export interface Run {
   readonly progress: Counts;
 }
 
-/** Terminating objects that count as gone, because only their `releaseFirst` finalizers keep them. */
-export interface Departing {
-  readonly objects: readonly ObjectRef[];
-  /** Their UIDs. */
-  readonly all: ReadonlySet<string>;
-  /** Those whose finalizer's rule may not write, so that they won't really go. */
-  readonly inDryRun: ReadonlySet<string>;
-}
-
 /** Asks for one rule to be reconciled in one control plane. */
 export interface ReconcileRequest {
   readonly run: Run;
@@ -67,6 +57,5 @@ export interface ReconcileRequest {
   readonly kinds: HolderKinds;
   readonly scope: Scope;
   readonly selector: Selector;
-  readonly slice: Slice;
-  readonly departing: Departing;
+  readonly heard: Heard;
 }

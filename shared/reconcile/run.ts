@@ -11,20 +11,17 @@ import { receiptsSink } from '../report/sinks/receipts.js';
 import { graceFor } from './apply/grace.js';
 import { reconcilePlane } from './plane.js';
 import type { Run, RunOptions } from './request.js';
-import { emptyResult, type Result, together } from './result.js';
+import { type Result, resultOf } from './result.js';
 import type { Runtime } from './runtime.js';
 import { isWhole, type Scope } from './scope/scope.js';
-import type { Slice } from './slice.js';
 import { planWork, type Work } from './scope/work.js';
 
 /** Enough that a few control planes which hang leave room for the rest. */
 const PLANES_AT_ONCE = 64;
 
-export interface RunEnd {
+export interface RunEnd extends Pick<Result, 'requeue' | 'next'> {
   readonly report: Report;
   readonly summary: RunSummary;
-  /** For a scope with `readUntil`: where to continue. */
-  readonly next: Slice | undefined;
 }
 
 /**
@@ -45,10 +42,7 @@ export async function runToEnd(runtime: Runtime, scopes: readonly Scope[], optio
 
   const inPlane = (one: Work): Promise<Result> =>
     options.aroundPlane?.(one, () => reconcilePlane(run, one)) ?? reconcilePlane(run, one);
-  const result = together([
-    ...planned.map(({ errors, skipped }) => ({ ...emptyResult(), errors: [...errors], skipped: [...skipped] })),
-    ...(await pLimit(PLANES_AT_ONCE).map(work, inPlane)),
-  ]);
+  const result = resultOf([...planned, ...(await pLimit(PLANES_AT_ONCE).map(work, inPlane))], run.signal);
   const report = reportOf(run, scopes, work, result);
   const [scope] = scopes.length === 1 ? scopes : [];
   const summary = {
@@ -60,7 +54,7 @@ export async function runToEnd(runtime: Runtime, scopes: readonly Scope[], optio
     seconds: (runtime.clock.now() - startedAt) / 1000,
   };
   const warnings = await toSinks(run.sinks, (sink) => sink.finished?.(report, summary));
-  return { report: withWarnings(report, warnings), summary, next: result.next };
+  return { report: withWarnings(report, warnings), summary, requeue: result.requeue, next: result.next };
 }
 
 function beginRun(runtime: Runtime, options: RunOptions): Run {

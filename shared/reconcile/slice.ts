@@ -24,47 +24,9 @@ export const FIRST_SLICE: Slice = { checked: 0, due: 0 };
 /** Stands for the next page where several searches are read, which no cursor can resume. One list takes their place. */
 export const START_OVER: Cursor = {};
 
-/** Counts one request's records for the brake, and works out from the count where to continue. */
-export class Tally implements BrakeCount {
-  checked = 0;
-  due = 0;
+/** How far one request has read. */
+export interface Extent {
+  readonly checked: number;
   /** Where the reading ended, if that was before the last page. */
-  stoppedAt: Cursor | undefined;
-  #returnTo: Cursor | undefined;
-
-  constructor(private readonly slice: Slice) {
-    this.#returnTo = slice.returnTo;
-  }
-
-  /** Whether this request has read from the first page to the last. */
-  get isUnsliced(): boolean {
-    return !this.slice.from && !this.stoppedAt;
-  }
-
-  /** Whether these records will be read again, and only then confirmed, released and reported. */
-  get isOnlyCounted(): boolean {
-    return this.#returnTo !== undefined || this.stoppedAt === START_OVER;
-  }
-
-  /** The brake can't judge while later slices are unread. This one is then only counted, and the work returns to it. */
-  putOffIfIncomplete(): void {
-    if (!this.slice.whole && this.stoppedAt) this.#returnTo ??= this.slice.from ?? {};
-  }
-
-  /** The count of all slices together. More may have become due since they were counted. */
-  whole(): BrakeCount {
-    const [{ whole }, soFar] = [this.slice, this.#soFar()];
-    return whole && !this.isUnsliced ? { checked: whole.checked, due: Math.max(whole.due, soFar.due) } : soFar;
-  }
-
-  next(): Slice | undefined {
-    const [from, returnTo] = [this.stoppedAt, this.#returnTo];
-    if (from === START_OVER) return { ...FIRST_SLICE, from: {}, returnTo: {} };
-    if (from) return { ...this.#soFar(), from, returnTo, whole: this.slice.whole };
-    return returnTo && { ...FIRST_SLICE, from: returnTo, whole: this.#soFar() };
-  }
-
-  #soFar(): BrakeCount {
-    return { checked: this.slice.checked + this.checked, due: this.slice.due + this.due };
-  }
+  readonly stoppedAt?: Cursor | undefined;
 }

@@ -7,11 +7,10 @@ import { type Decision, type HeldRecord, isFinal } from '../rules/decision.js';
 import { recordsOf } from '../rules/holders.js';
 import { withReturnedOwners } from '../rules/returned.js';
 import { findingOf } from './finding.js';
-import { type Heard, heardIn } from './scope/heard.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
-import { emptyResult, type Result } from './result.js';
-import { Tally } from './slice.js';
+import { type Found, nothingFound } from './result.js';
+import { Tally } from './tally.js';
 
 /** After a reading that took longer, an owner that it found absent at its start may be back. */
 const SLOW_READING_MS = 1000;
@@ -23,9 +22,8 @@ export interface Task extends ReconcileRequest {
   /** It refuses writes unless the caller, the cluster's mode and the rule's mode all allow them. */
   readonly api: Api;
   readonly place: Required<Place>;
-  readonly heard: Heard;
   readonly memory: RuleMemory;
-  readonly result: Result;
+  readonly found: Found;
   readonly tally: Tally;
   /** What findings, journal records and receipts say they come from. The id is read once something is due. */
   readonly origin: Required<Place> & { clusterId?: string };
@@ -34,23 +32,25 @@ export interface Task extends ReconcileRequest {
 }
 
 export function createTask(request: ReconcileRequest): Task {
-  const { run, plane, rule, kinds } = request;
-  const writable = run.options.apply === true && mayWrite(plane, rule.config);
-  const api = new Api(plane, { writable, signal: run.signal });
-  const heard = heardIn(request.scope);
+  const { run, plane, rule, kinds, scope, heard } = request;
+  const api = new Api(plane, { writable: isWritable(request), signal: run.signal });
+  const found = nothingFound();
   const place = { cluster: plane.name, rule: rule.config.name };
   return {
     ...request,
     resource: kinds[0],
     api,
     place,
-    heard,
     memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace, heard),
-    result: emptyResult(),
-    tally: new Tally(request.slice),
+    found,
+    tally: new Tally(found, run.progress, scope.slice),
     origin: { ...place },
     stamped: [],
   };
+}
+
+export function isWritable({ run, plane, rule }: ReconcileRequest): boolean {
+  return run.options.apply === true && mayWrite(plane, rule.config);
 }
 
 /** The task as it concerns one holder, whose kind is then the only one. */
@@ -73,7 +73,7 @@ export async function assess(
   const { run, api, rule, resource } = task;
   const { clock } = run.runtime;
   const from = clock.now();
-  const context = { evidence, resource, departing: departingFor(task) };
+  const context = { evidence, resource };
   let decisions = await rule.assess(records, context);
   if (api.options.writable && !evidence.reused && clock.now() - from > SLOW_READING_MS)
     decisions = await withReturnedOwners(rule, decisions, context);
@@ -81,22 +81,20 @@ export async function assess(
   return decisions.map((decision) => (isFinal(decision) ? decision : { ...decision, judged }));
 }
 
-/** Puts the decisions that are final into the result, so that their holders can leave memory. Returns those still due. */
+/** Puts the decisions that are final among what was found, so that their holders can leave memory. Returns those still due. */
 export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
-  const { run, scope, selector, place, result, memory } = task;
+  const { run, scope, place, found, memory } = task;
   const { all, explain = false, onDecided, onProgress } = run.options;
   const final = decisions.filter(isFinal);
   memory.observe(decisions);
   for (const decision of final) {
     const { outcome, record } = decision;
-    for (const counts of [result.counts, run.progress]) {
+    for (const counts of [found.counts, run.progress]) {
       counts.checked++;
       counts[outcome] = (counts[outcome] ?? 0) + 1;
     }
     if (outcome !== 'live' || all || scope.only)
-      result.findings.push(findingOf(task.rule, task.origin, decision, explain));
-    if (outcome !== 'released' && selector.namesDeparting?.(record))
-      result.stillNamed.push(...record.owners.map((owner) => ({ owner, outcome })));
+      found.findings.push(findingOf(task.rule, task.origin, decision, explain));
     if (decision.isStamped) task.stamped.push(record);
   }
   onDecided?.(place, final);
@@ -106,14 +104,14 @@ export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
 
 /** Runs a step to its end. If it throws, that is in the result and stops no other rule. */
 export async function locally<T>(
-  { run, place, result }: Pick<Task, 'run' | 'result'> & { place: Place },
+  { run, place, found }: Pick<Task, 'run' | 'found'> & { place: Place },
   step: () => Promise<T>,
   doing?: string,
 ): Promise<T | undefined> {
   try {
     return await step();
   } catch (error) {
-    if (error !== run.signal.reason) result.errors.push(remarkOn(place, error, doing));
+    if (error !== run.signal.reason) found.errors.push(remarkOn(place, error, doing));
     return undefined;
   }
 }
@@ -121,18 +119,4 @@ export async function locally<T>(
 /** A person's approval lifts the need to have seen a record in use, and cuts a remembered wait short. */
 export function isApproved({ run, rule, scope }: Task): boolean {
   return run.options.force === true || (scope.only ?? rule.config.pinned?.findings) !== undefined;
-}
-
-/** Such a record needs no second sighting: its owner's finalizer keeps the owner in sight. */
-export function isForDeparting({ departing }: Task, { owners }: Decision): boolean {
-  return owners.some(({ uid }) => uid !== undefined && departing.all.has(uid));
-}
-
-/**
- * The UIDs of the objects that count as gone already. One whose finalizer is in a dry run will stay. A record that names
- * it is then only planned, but a join leaves no trace of whom it passed over, so a rule that joins and writes must see it.
- */
-export function departingFor({ api, rule, departing: { all, inDryRun } }: Task): ReadonlySet<string> {
-  const joins = rule.interests.some(({ role }) => role === 'user');
-  return joins && api.options.writable ? new Set([...all].filter((uid) => !inDryRun.has(uid))) : all;
 }

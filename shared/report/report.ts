@@ -57,8 +57,6 @@ export interface Remark {
   readonly cluster?: string;
   readonly rule?: string;
   readonly message: string;
-  /** The name of the owner or the holder that a failed search was for. */
-  readonly about?: string;
   readonly retryable?: true;
 }
 
@@ -106,10 +104,6 @@ export interface Report {
 
 export function countOf({ counts }: Pick<Report, 'counts'>, ...outcomes: Outcome[]): number {
   return outcomes.reduce((sum, outcome) => sum + (counts[outcome] ?? 0), 0);
-}
-
-export function metTransientFault({ findings, errors }: Report): boolean {
-  return [findings, errors].some((list) => list.some(({ retryable }) => retryable));
 }
 
 export function remarkOn(place: Place, error: unknown, doing?: string): Remark {

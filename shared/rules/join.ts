@@ -139,7 +139,7 @@ class Index<T> {
   add(object: KubeObject): void {
     const { join, fold, now, departing, isLocal } = this.terms;
     this.#isEmpty = false;
-    if (departing.has(object.metadata.uid)) return;
+    if (departing?.has(object.metadata.uid)) return;
     const namespace = (isLocal && object.metadata.namespace) || '';
     const counts = attempt(() => join.when?.({ object, now }) ?? true);
     if (counts === false) return;

@@ -51,7 +51,7 @@ export async function surveyMappings(
     const records = holders.flatMap((holder) => recordsOf(rule, holder, api.now()));
     if (records.length === 0) continue;
     if (records.length >= MANY_RECORDS) shared ??= new Evidence(api, true);
-    const context = { evidence: shared ?? new Evidence(api), resource, departing: new Set<string>() };
+    const context = { evidence: shared ?? new Evidence(api), resource };
     const standings = records.flatMap(await rule.standings(records, context));
     unread ??= standings.find(({ mapping, retryable }) => mapping && retryable);
     for (const mapping of wanted

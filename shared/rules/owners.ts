@@ -1,4 +1,4 @@
-import type { Evidence, Sighting } from '../cluster/evidence.js';
+import type { Sighting } from '../cluster/evidence.js';
 import { isTransient } from '../cluster/fault.js';
 import {
   formatKind,
@@ -15,6 +15,7 @@ import type { Text } from '../config/fields.js';
 import { messageOf } from '../errors.js';
 import type { Variables } from '../cel/cel.js';
 import type { HeldRecord, Owner, Standing } from './decision.js';
+import type { AssessContext } from './rule.js';
 import { NO_SECRETS, type CommonConfig, type OwnerConfig } from './schema.js';
 
 /** Whether an object was seen under the owner's name, whichever one and in whatever state. */
@@ -71,7 +72,7 @@ export function isOwnerKind({ ownerKinds }: CommonConfig, kind: GroupKind): bool
 export async function readOwners(
   config: CommonConfig,
   records: readonly HeldRecord[],
-  { evidence, departing }: { readonly evidence: Evidence; readonly departing: ReadonlySet<string> },
+  { evidence, departing }: Pick<AssessContext, 'evidence' | 'departing'>,
 ): Promise<(record: HeldRecord) => Standing[]> {
   const isAllowed = (owner: ObjectRef): boolean => isOwnerKind(config, owner);
   const sight = await evidence.sight(records.flatMap(({ owners }) => owners.filter(isAllowed)));
@@ -116,7 +117,7 @@ function merged(references: readonly Reference[]): Reference[] {
 function standingOf(
   sighting: Sighting,
   goneWhen: Owner['goneWhen'],
-  departing: ReadonlySet<string>,
+  departing: AssessContext['departing'],
   config: CommonConfig,
 ): Standing {
   const { owner } = sighting;
@@ -138,7 +139,7 @@ function standingOf(
 
   const isNamesake = owner.uid !== undefined && owner.uid !== sighting.uid;
   if (!sighting.terminating) return isNamesake ? stands('namesake', 'now has another UID') : stands('live', 'exists');
-  if (!isNamesake && departing.has(sighting.uid)) return stands('gone', 'waits only for this release');
+  if (!isNamesake && departing?.has(sighting.uid)) return stands('gone', 'waits only for this release');
   return stands('terminating', 'is still terminating');
 }
 

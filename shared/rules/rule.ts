@@ -87,7 +87,7 @@ export interface AssessContext {
   readonly evidence: Evidence;
   readonly resource: Resource;
   /** UIDs of terminating objects that count as gone, because only their `releaseFirst` finalizers keep them. */
-  readonly departing: ReadonlySet<string>;
+  readonly departing?: ReadonlySet<string> | undefined;
 }
 
 /** For the work that follows a write. Its `api` ignores the run's signal, so that what was begun is finished. */

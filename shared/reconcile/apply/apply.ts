@@ -12,13 +12,20 @@ import { attempt, type Gates } from './write.js';
 const MOST_BYTES_IN_FLIGHT = 8 * 1024 * 1024;
 
 /**
- * The half that writes: journal → write → verify, or in a dry run only the plan. It returns the holders of a
- * `releaseFirst` rule that changed meanwhile, as other rules may have new records for them. Any other is tried again here.
+ * The half that writes: journal → write → verify, or in a dry run only the plan. A holder that has changed and is still
+ * due is tried again here, unless it `handsBack`: then it is returned.
  */
-export async function apply(task: Task, all: readonly Pending[]): Promise<Pending[]> {
-  const { run, rule } = task;
-  const holders = all.flatMap((pending) => planWhatMayNotBeWritten(task, pending) ?? []);
-  if (holders.length === 0) return [];
+export async function apply(task: Task, holders: readonly Pending[], { handsBack = false } = {}): Promise<Pending[]> {
+  const { run, api } = task;
+  if (!api.options.writable) {
+    const why = run.options.apply ? 'mode: dry-run keeps it from being written' : undefined;
+    for (const { due } of holders)
+      settle(
+        task,
+        due.map((decision) => amend(decision, 'planned', why)),
+      );
+  }
+  if (!api.options.writable || holders.length === 0) return [];
 
   const largest = holders.reduce((most, { holder }) => Math.max(most, sizeOf(holder)), 0);
   // More holders than requests, so that the server stays busy while others wait for the journal.
@@ -26,9 +33,9 @@ export async function apply(task: Task, all: readonly Pending[]): Promise<Pendin
   const gates = { lastCheck: new LastCheck(task, holders), journal: journalFor(task) };
   const changed: Pending[] = [];
   try {
-    for await (const wave of inWaves(holders, atOnce, (holder) => writeHolder(task, holder, gates))) {
+    for await (const wave of inWaves(holders, atOnce, (holder) => writeHolder(task, holder, gates, handsBack))) {
       await verify(task, wave.flat());
-      if (rule.releaseFirst) changed.push(...wave.flat().flatMap(({ next }) => next ?? []));
+      if (handsBack) changed.push(...wave.flat().flatMap(({ next }) => next ?? []));
     }
   } finally {
     gates.lastCheck.close();
@@ -36,27 +43,13 @@ export async function apply(task: Task, all: readonly Pending[]): Promise<Pendin
   return changed;
 }
 
-/** Ends as `planned` every record of a dry run, and those whose departing owner's finalizer is in one. Returns the rest. */
-function planWhatMayNotBeWritten(task: Task, pending: Pending): Pending | undefined {
-  const { run, api, departing } = task;
-  const why = run.options.apply ? 'mode: dry-run keeps it from being written' : undefined;
-  const decisions = pending.due.map((decision) =>
-    api.options.writable && !decision.owners.some(({ uid }) => uid && departing.inDryRun.has(uid))
-      ? decision
-      : amend(decision, 'planned', why),
-  );
-  if (decisions.every(({ outcome }) => outcome === 'due')) return pending;
-  const due = settle(task, decisions);
-  return due.length ? { ...pending, due } : undefined;
-}
-
-async function writeHolder(task: Task, holder: Pending, gates: Gates): Promise<Attempt[]> {
+async function writeHolder(task: Task, holder: Pending, gates: Gates, once: boolean): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
   for (let next: Pending | undefined = holder; next;) {
     const result: Attempt = await attempt(forHolder(task, next.holder), next, gates);
     gates.lastCheck.forget(next);
     attempts.push(result);
-    next = task.rule.releaseFirst ? undefined : result.next;
+    next = once ? undefined : result.next;
   }
   return attempts;
 }

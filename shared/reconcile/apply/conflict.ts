@@ -10,7 +10,7 @@ import { keepUnchanged } from '../guards/confirm.js';
 import { type Attempt, begun, done, giveUp, goOnWith, idsOf, type Pending } from './pending.js';
 import { readAgain } from '../read/holders.js';
 import { approvedIds } from '../scope/selector.js';
-import { assess, departingFor, selectedRecords, type Task } from '../task.js';
+import { assess, selectedRecords, type Task } from '../task.js';
 import { verifyContext } from './verify.js';
 
 /** A write that met a changed or vanished holder is decided again. Any other fault is final. */
@@ -64,7 +64,7 @@ async function readStored(task: Task, { metadata }: KubeObject): Promise<KubeObj
 async function outstanding(task: Task, stored: KubeObject | undefined): Promise<readonly HeldRecord[]> {
   const { rule, resource } = task;
   const records = stored ? rule.records(stored, task.api.now()) : [];
-  const context = { evidence: new Evidence(task.api), resource, departing: departingFor(task) };
+  const context = { evidence: new Evidence(task.api), resource };
   return rule.outstanding && records.length ? rule.outstanding(records, context) : records;
 }
 

@@ -8,14 +8,14 @@ import { toSinks } from '../../report/sink.js';
 import { amend, type Decision, isFinal } from '../../rules/decision.js';
 import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
 import { describe } from '../finding.js';
-import { departingFor, settle, type Task } from '../task.js';
+import { settle, type Task } from '../task.js';
 import { graceFor } from './grace.js';
 import type { Attempt } from './pending.js';
 import { deedOf, receiptsFor } from './receipts.js';
 
-/** Has the rule look again at what a wave of writes did, and hands the end of each to the result and to the sinks. */
+/** Has the rule look again at what a wave of writes did, and hands the end of each to the findings and to the sinks. */
 export async function verify(task: Task, attempts: readonly Attempt[]): Promise<void> {
-  const { run, plane, result } = task;
+  const { run, plane, found } = task;
   settle(
     task,
     attempts.flatMap(({ spared = [] }) => spared),
@@ -36,13 +36,13 @@ export async function verify(task: Task, attempts: readonly Attempt[]): Promise<
     final,
   );
   const wave = { plane, receipts, deeds: final.filter(isChange).map((decision) => deedOf(task, decision)) };
-  for (const message of await toSinks(run.sinks, (sink) => sink.wrote?.(wave))) result.warnings.push({ message });
+  for (const message of await toSinks(run.sinks, (sink) => sink.wrote?.(wave))) found.warnings.push({ message });
 }
 
 /** Has the rule clear the annotations of its own that it no longer needs. Under the brake, not even that is written. */
 export async function clearStamps(task: Task): Promise<void> {
-  const { api, rule, result, stamped } = task;
-  if (api.options.writable && stamped.length && !result.counts.held)
+  const { api, rule, found, stamped } = task;
+  if (api.options.writable && stamped.length && !found.counts.held)
     report(task, await rule.clearStamps?.(stamped, verifyContext(task)));
 }
 
@@ -55,14 +55,7 @@ export function verifyContext(task: Task): VerifyContext {
     return (await api.plane.frozen?.()) !== undefined || reasons.has(WHOLE_PLANE) || reasons.has(namespace);
   };
   const signal = graceFor('followUps', run.signal);
-  return {
-    api: api.with({ signal, cutOff: signal }),
-    resource,
-    departing: departingFor(task),
-    clock,
-    signal: run.signal,
-    isPaused,
-  };
+  return { api: api.with({ signal, cutOff: signal }), resource, clock, signal: run.signal, isPaused };
 }
 
 async function verifiedByRule(task: Task, written: readonly Decision[]): Promise<Verified> {
@@ -80,6 +73,6 @@ async function verifiedByRule(task: Task, written: readonly Decision[]): Promise
   }
 }
 
-function report({ place, result }: Task, failures: readonly Failure[] = []): void {
-  for (const { error, doing } of failures) result.errors.push(remarkOn(place, error, doing));
+function report({ place, found }: Task, failures: readonly Failure[] = []): void {
+  for (const { error, doing } of failures) found.errors.push(remarkOn(place, error, doing));
 }

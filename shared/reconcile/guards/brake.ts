@@ -15,9 +15,8 @@ export const brake: Guard = {
   passed: 'the brake judges a whole sweep, and not one record',
   async check(task, due) {
     const { run, rule, tally } = task;
-    tally.due += due.length;
     const isLifted = run.options.force === true || run.options.unbraked === true;
-    if (!isLifted) tally.putOffIfIncomplete();
+    tally.add(due.length, isLifted);
     if (tally.isOnlyCounted) return [];
     const text = isLifted ? undefined : brakeReason(rule.config.brake, await countAll(task));
     return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;

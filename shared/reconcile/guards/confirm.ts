@@ -2,7 +2,7 @@ import { stringifyJson } from '../../format/json.js';
 import { amend, type Decision, type HeldRecord, isFinal, recordKey } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import { findHolders } from '../read/holders.js';
-import { assess, isForDeparting, selectedRecords, type Task } from '../task.js';
+import { assess, selectedRecords, type Task } from '../task.js';
 import type { Guard } from './guard.js';
 
 /** What a person's approval leaves of a remembered wait. */
@@ -28,7 +28,6 @@ export const confirm: Guard = {
 
 function waitOf(task: Task, decision: Decision): number {
   const { confirmAfter } = task.rule.config;
-  if (isForDeparting(task, decision)) return 0;
   if (confirmAfter <= LONGEST_WAIT_IN_RUN) return confirmAfter;
   return decision.needsApproval && task.api.options.writable ? APPROVED_WAIT_MS : 0;
 }

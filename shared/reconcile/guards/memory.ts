@@ -5,7 +5,7 @@ import { NO_TIME, type Verdict } from '../../rules/checks.js';
 import { type Decision, spare } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import type { Entries } from '../../state/memory.js';
-import { isApproved, isForDeparting, type Task } from '../task.js';
+import { isApproved, type Task } from '../task.js';
 import { type Guard, pass } from './guard.js';
 
 /** If a `usedBy` record was checked this recently and had no user, the deletion of some user doesn't restart its wait. */
@@ -25,10 +25,7 @@ export const memory: Guard = {
   passed: 'the rule needs no memory for it',
   async check(task, due) {
     // An ownerReference has no mapping: it was written for an object that existed, and its UID never returns.
-    const concerned = due.filter(
-      (decision) =>
-        !isForDeparting(task, decision) && (decision.basis ?? decision.owners.some(({ mapping }) => mapping)),
-    );
+    const concerned = due.filter(({ basis, owners }) => basis ?? owners.some(({ mapping }) => mapping));
     if (!task.rule.config.remembers || concerned.length === 0) return due;
     const verdicts = await recall(task, concerned).catch((error: unknown) => {
       task.run.signal.throwIfAborted();
@@ -44,8 +41,6 @@ export const memory: Guard = {
         const checks = [...decision.checks, { question: memory.question, answer: text, passed: false }];
         return { ...decision, checks, needsApproval: true };
       }
-      // What waits will be due soon, so the brake counts it now.
-      if (code === 'absence-unconfirmed') task.tally.due++;
       return spare(decision, memory.question, { code, text, retryable });
     });
   },

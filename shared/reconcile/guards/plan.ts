@@ -20,7 +20,7 @@ export const plan: Guard = {
       const owners = scope.reviewedOwners?.get(id);
       const keep = (code: 'not-in-plan' | 'other-cluster', text: string): typeof decision =>
         spare(decision, plan.question, { code, text });
-      // A `releaseFirst` finalizer looks beyond the plan that it is part of, and must then wait for what the plan lacks.
+      // A finalizer's wait may reach beyond the plan that it is part of.
       if (planned?.has(id) === false) return keep('not-in-plan', 'it is not in the plan');
       if (pinned && pinned.cluster !== here && !run.options.anyCluster)
         return keep('other-cluster', 'the rule was suggested for another cluster; to apply it here, add --any-cluster');

@@ -1,6 +1,6 @@
 import { isTransient } from '../../cluster/fault.js';
 import { messageOf } from '../../errors.js';
-import { type Decision, spare, type Standing } from '../../rules/decision.js';
+import { type Decision, spare } from '../../rules/decision.js';
 import { describeUnproven, mappingToProve, surveyMappings } from '../../rules/mappings.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
@@ -12,12 +12,10 @@ export const proof: Guard = {
   async check(task, due) {
     const { run, rule, heard, memory } = task;
     if (run.options.force) return due;
-    // The object that an event names has existed, and the one that a `releaseFirst` finalizer holds still does.
-    const isOwnProof = (standing: Standing): boolean =>
-      heard.named(standing) || task.departing.all.has(standing.uid ?? '');
+    // The object that an event names has existed.
     const needsOf = ({ owners }: Decision): string[] =>
       owners
-        .flatMap((standing) => (!isOwnProof(standing) && mappingToProve(rule.config, standing)) || [])
+        .flatMap((standing) => (!heard.named(standing) && mappingToProve(rule.config, standing)) || [])
         .filter((mapping) => !memory.proven.has(mapping));
     if (due.every((decision) => needsOf(decision).length === 0)) return due;
 

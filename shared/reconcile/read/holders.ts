@@ -19,7 +19,7 @@ export async function* findHolders(
   searches: readonly HolderSearch[],
   from?: Cursor,
 ): AsyncGenerator<HolderPage> {
-  const { kinds, run, place, result } = task;
+  const { kinds, run, place, found } = task;
   const start = Math.max(
     0,
     kinds.findIndex(({ kind }) => kind === from?.kind),
@@ -49,7 +49,7 @@ export async function* findHolders(
     } catch (error) {
       // In a rule about a whole group, one kind's fault stops no other kind.
       if (kinds.length === 1 || run.signal.aborted) throw error;
-      result.errors.push(remarkOn(place, error, `list ${formatKind(resource)}`));
+      found.errors.push(remarkOn(place, error, `list ${formatKind(resource)}`));
     }
   }
 }
@@ -76,9 +76,8 @@ function asOneList(searches: readonly HolderSearch[], must: boolean): HolderQuer
 
 /** Each search fails alone. Those that want one owner's holders ask the index first. */
 async function* search(task: Task, searches: readonly HolderSearch[]): AsyncGenerator<readonly KubeObject[]> {
-  const { run, api, rule, resource, kinds, selector, place, result } = task;
-  // The index's older copy of a ledger would hide an entry that a finalizer must wait for.
-  const owned = selector.namesDeparting ? [] : searches.flatMap(({ ownedBy }) => ownedBy ?? []);
+  const { run, api, rule, resource, kinds, place, found } = task;
+  const owned = searches.flatMap(({ ownedBy }) => ownedBy ?? []);
   const index = kinds.length === 1 && owned.length ? run.runtime.indexes.of(api, rule, resource) : undefined;
   const indexed = index && (await unlessAborted(index.find(owned), run.signal));
   if (indexed) yield indexed.holders;
@@ -96,10 +95,7 @@ async function* search(task: Task, searches: readonly HolderSearch[]): AsyncGene
     failures.push(...(yield* readEach(task, [query], (holders) => index?.noteListed(holders))));
   }
   run.signal.throwIfAborted();
-  for (const { query, error } of failures) {
-    const about = query.name ?? query.owner?.name;
-    result.errors.push({ ...remarkOn(place, error), ...(about && { about }) });
-  }
+  for (const { error } of failures) found.errors.push(remarkOn(place, error));
 }
 
 async function* readNamed(task: Task, named: readonly HolderQuery[]): AsyncGenerator<readonly KubeObject[], Failures> {

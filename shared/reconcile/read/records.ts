@@ -5,6 +5,7 @@ import { stringifyJson } from '../../format/json.js';
 import { groupBy } from '../../group-by.js';
 import type { HeldRecord } from '../../rules/decision.js';
 import { recordsOf } from '../../rules/holders.js';
+import type { Extent } from '../slice.js';
 import { assess, selectedRecords, settle, type Task } from '../task.js';
 import { findHolders } from './holders.js';
 import { readAhead } from './read-ahead.js';
@@ -20,19 +21,19 @@ const BYTES_PER_RECORD = 500;
  * Reads the selected records, page by page, until the last page or until time or memory runs out. Whenever many have piled
  * up, those that are in use are settled. That early look may spare a record, and never condemns one.
  */
-export async function readRecords(task: Task): Promise<HeldRecord[]> {
-  const { run, scope, selector, slice, tally } = task;
+export async function readRecords(task: Task): Promise<{ records: HeldRecord[]; extent: Extent }> {
+  const { run, scope, selector } = task;
   const isLate = lateness(run.runtime.clock, scope.readUntil);
   let [suspects, unjudged]: [HeldRecord[], HeldRecord[]] = [[], []];
-  let [suspectBytes, unjudgedBytes] = [0, 0];
+  let [checked, suspectBytes, unjudgedBytes] = [0, 0, 0];
   let early: Evidence | undefined;
   const typos = typoCheck(task);
 
-  const pages = findHolders(task, selector.searches, slice.from);
+  const pages = findHolders(task, selector.searches, scope.slice?.from);
   // A shard may end at any page, and an event seldom has a second one.
   for await (const { holders, bytes, next } of (scope.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
     const records = holders.flatMap((holder) => selectedRecords(task, holder));
-    tally.checked += records.length;
+    checked += records.length;
     holders.forEach(typos.see);
     unjudged = unjudged.concat(records);
     if (!next) continue;
@@ -45,14 +46,12 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
       [suspects, suspectBytes] = [suspects.concat(due), suspectBytes + bytesOf(due)];
       [unjudged, unjudgedBytes] = [[], 0];
     }
-    if (isLate() || suspectBytes > MOST_BYTES) {
-      tally.stoppedAt = next;
-      break;
-    }
+    if (isLate() || suspectBytes > MOST_BYTES)
+      return { records: suspects.concat(unjudged), extent: { checked, stoppedAt: next } };
   }
 
   typos.warn();
-  return suspects.concat(unjudged);
+  return { records: suspects.concat(unjudged), extent: { checked } };
 }
 
 /** How many records the rule has in the scope that the caller chose, selected or not. It stops counting at `enough`. */

@@ -1,61 +1,61 @@
-import type { ObjectRef } from '../../cluster/names.js';
 import { refOf } from '../../cluster/objects.js';
-import { groupBy } from '../../group-by.js';
 import { amend } from '../../rules/decision.js';
 import { apply } from '../apply/apply.js';
-import { byHolder, type Pending } from '../apply/pending.js';
+import type { Pending } from '../apply/pending.js';
 import { conclude, findDue } from '../reconcile.js';
-import type { Departing, ReconcileRequest } from '../request.js';
-import { type Result, together } from '../result.js';
-import { matcher } from '../scope/selector.js';
+import type { Run } from '../request.js';
+import { nothingFound, type Result } from '../result.js';
+import { selectorFor } from '../scope/selector.js';
+import type { Work } from '../scope/work.js';
 import { createTask, settle, type Task } from '../task.js';
-
-/** Reconciles the other rules, with what they hold for these objects included, whichever rules the scope selected. */
-export type ReconcileOthers = (departing: Departing) => Promise<Result>;
+import { goOn, requestFor } from '../turn.js';
+import type { DepartingObject } from './as-if-gone.js';
+import { Departing } from './departing.js';
 
 /**
  * Puts the other rules' turn between the two halves of the `releaseFirst` rules' path. Such a finalizer goes only if all
  * records for its holder went: once that has vanished, nothing may be left that names it.
  */
-export async function reconcileInOrder(
-  finalizers: readonly ReconcileRequest[],
-  others: ReconcileOthers,
-): Promise<Result[]> {
-  const turns = await Promise.all(
-    finalizers.map(createTask).map(async (task) => ({ task, holders: byHolder(await findDue(task)) })),
+export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Result>[]> {
+  const [found, results] = [nothingFound(), [] as Result[]];
+  const finalizers = work.rules.filter(({ releaseFirst }) => releaseFirst);
+  const others = run.runtime.rules.filter(({ releaseFirst }) => !releaseFirst);
+  // The first round is also the other rules' turn at the scope itself.
+  let selected = work.rules;
+
+  // Once, unless a `releaseFirst` rule has more holders than one slice.
+  let requests = await Promise.all(
+    finalizers.map((rule) => requestFor(run, work, rule, selectorFor(rule, work), found)),
   );
-  const results: Result[] = [];
-  // A holder that changed before its write may have gained records, so it goes round again.
   do {
-    const objectsOf = (some: typeof turns): ObjectRef[] =>
-      some.flatMap(({ holders }) => holders.map(({ holder }) => refOf(holder)));
-    const uidsOf = (some: typeof turns): Set<string> => new Set(objectsOf(some).flatMap(({ uid }) => uid ?? []));
-    const inDryRun = uidsOf(turns.filter(({ task }) => !task.api.options.writable));
-    const result = await others({ objects: objectsOf(turns), all: uidsOf(turns), inDryRun });
-    results.push(result);
-    for (const turn of turns) turn.holders = await apply(turn.task, spareAwaited(turn.task, turn.holders, result));
-  } while (turns.some(({ holders }) => holders.length));
-  return [...(await Promise.all(turns.map(({ task }) => conclude(task)))), together(results)];
+    const tasks = requests.flatMap((request) => (request ? createTask(request) : []));
+    const turns = await Promise.all(tasks.map(async (task) => ({ task, holders: await findDue(task) })));
+    // A holder that changed before its write may have gained records, so it goes round again.
+    do {
+      const departing = new Departing(turns.flatMap(({ task, holders }) => departingIn(task, holders)));
+      const round = { ...work, rules: selected };
+      results.push(...(await Promise.all(others.map((rule) => departing.takeTurn(run, round, rule)))));
+      selected = [];
+      for (const turn of turns)
+        turn.holders = await apply(turn.task, spareAwaited(turn.task, turn.holders, departing), { handsBack: true });
+    } while (turns.some(({ holders }) => holders.length));
+    requests = await Promise.all(tasks.map(async (task) => goOn(task, await conclude(task), results)));
+  } while (requests.some(Boolean));
+  return [found, ...results];
 }
 
-function spareAwaited(task: Task, holders: readonly Pending[], { unfinishedRules, stillNamed }: Result): Pending[] {
-  const [rule] = unfinishedRules;
-  const named = stillNamed.filter(({ outcome }) => outcome !== 'planned' || task.api.options.writable);
-  const byName = groupBy(
-    named.map(({ owner }) => owner),
-    ({ name }) => name,
-  );
-  const reason = rule
-    ? `rule ${rule} could not finish, and its records must go first`
-    : 'another rule still holds a record for it, which must go first';
+function departingIn({ api }: Task, holders: readonly Pending[]): DepartingObject[] {
+  return holders.map(({ holder }) => ({ ...refOf(holder), isDryRun: !api.options.writable }));
+}
+
+function spareAwaited(task: Task, holders: readonly Pending[], departing: Departing): Pending[] {
   return holders.filter(({ holder, due }) => {
-    const object = refOf(holder);
-    const waits = rule ?? byName.get(object.name)?.some(matcher([object]));
-    if (waits)
+    const reason = departing.whyItStays(refOf(holder), task.api.options.writable);
+    if (reason)
       settle(
         task,
         due.map((decision) => amend({ ...decision, reason }, 'records-first')),
       );
-    return !waits;
+    return !reason;
   });
 }

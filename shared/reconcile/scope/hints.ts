@@ -1,13 +1,16 @@
 import { Api } from '../../cluster/api.js';
-import { EVERY_KIND, type GroupKind, isDnsLabel, isPathSegment } from '../../cluster/names.js';
+import { EVERY_KIND, formatKind, type GroupKind, isDnsLabel, isPathSegment } from '../../cluster/names.js';
 import type { Resource } from '../../cluster/objects.js';
+import type { ControlPlane } from '../../cluster/plane.js';
 import { messageOf } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
+import { remarkOn } from '../../report/report.js';
 import { NOISY_KINDS } from '../../rules/interest.js';
 import type { Rule } from '../../rules/rule.js';
-import type { Hint } from './scope.js';
+import type { Found } from '../result.js';
+import type { Hint, Scope } from './scope.js';
 
-export function isNamespaceDeletion({ transition, group, kind, resource }: Hint): boolean {
+function isNamespaceDeletion({ transition, group, kind, resource }: Hint): boolean {
   return transition === 'deleted' && group === '' && (kind === 'Namespace' || resource === 'namespaces');
 }
 
@@ -23,7 +26,7 @@ export function mayConcern(rule: Rule, hint: Hint): boolean {
 }
 
 /** Whether the rule spells out a kind that the hint may be about. */
-export function namesKindOf({ interests }: Rule, hint: Hint): boolean {
+function namesKindOf({ interests }: Rule, hint: Hint): boolean {
   return interests.some(({ kind }) => kind !== 'any' && mayBe(hint, kind));
 }
 
@@ -42,37 +45,42 @@ function mayBe(hint: Hint, { group, kind }: GroupKind): boolean {
 /**
  * Gives each hint its kind, from discovery. A namespace's deletion adds a hint with no kind, which is about all that was
  * in it. Hints about kinds that aren't served, and about names that nothing can have, are dropped. So are those whose API
- * group can't be discovered, and `errors` has each such cause once.
+ * group can't be discovered, and `errors` gets each such cause once.
  */
-export async function resolveHints(
-  api: Api,
-  hints: readonly Hint[],
-): Promise<{ hints: Hint[]; unserved: Hint[]; errors: unknown[] }> {
+export async function resolveScope(
+  plane: ControlPlane,
+  scope: Scope,
+  rules: readonly Rule[],
+  { errors, skipped }: Found,
+  signal: AbortSignal,
+): Promise<Scope> {
+  signal.throwIfAborted();
+  if (!scope.hints) return scope;
+  const [api, cluster] = [new Api(plane, { writable: false, signal }), plane.name];
+  const relevant = scope.hints.filter((hint) => rules.some((rule) => mayConcern(rule, hint)));
   // One look-up for each kind, as a replay may bring a few hundred thousand hints.
-  const byKind = groupBy(hints, ({ group, kind = '', resource = '' }) => `${group} ${kind} ${resource}`);
-  const resources = new Map<Hint, Resource>();
-  const errors = new Map<string, unknown>();
-  await Promise.all(
-    Array.from(byKind.values(), async (same) => {
-      const [hint] = same;
-      const resource = await api
-        .find(hint.group, ({ kind, plural }) => kind === hint.kind || plural === hint.resource)
-        .catch((error: unknown) => void errors.set(messageOf(error), error));
-      if (resource) for (const one of same) resources.set(one, resource);
-    }),
-  );
-  const unserved = hints.filter((hint) => !resources.has(hint) && errors.size === 0);
-  return {
-    hints: hints.flatMap((hint) => resolvedAs(hint, resources.get(hint))),
-    unserved,
-    errors: [...errors.values()],
-  };
+  const byKind = groupBy(relevant, ({ group, kind = '', resource = '' }) => `${group} ${kind} ${resource}`);
+  const resolved = Array.from(byKind.values(), async (same) => {
+    const [{ group, kind, resource: plural }] = same;
+    try {
+      const resource = await api.find(group, (served) => served.kind === kind || served.plural === plural);
+      if (resource) return same.flatMap((hint) => resolvedAs(hint, resource));
+      // A server that is starting, or a CRD that is being installed again, may serve such a kind in a moment.
+      const message = `${formatKind({ group, kind: kind ?? plural ?? '' })} is not served`;
+      if (same.some((hint) => rules.some((rule) => namesKindOf(rule, hint))))
+        skipped.push({ cluster, message, retryable: true });
+    } catch (error) {
+      if (!errors.some(({ message }) => message === messageOf(error))) errors.push(remarkOn({ cluster }, error));
+    }
+    return [];
+  });
+  return { ...scope, hints: (await Promise.all(resolved)).flat() };
 }
 
-function resolvedAs(hint: Hint, resource: Resource | undefined): Hint[] {
+function resolvedAs(hint: Hint, resource: Resource): Hint[] {
   const { transition, group, name } = hint;
-  const namespace = resource?.namespaced ? hint.namespace : undefined;
-  if (!resource || !isPathSegment(name ?? 'any') || !isDnsLabel(namespace ?? 'any')) return [];
+  const namespace = resource.namespaced ? hint.namespace : undefined;
+  if (!isPathSegment(name ?? 'any') || !isDnsLabel(namespace ?? 'any')) return [];
 
   const itself = { transition, group, kind: resource.kind, namespace, name };
   return isNamespaceDeletion(hint) && isDnsLabel(name ?? 'any')

@@ -7,6 +7,7 @@ import { concerns, type Interest } from '../../rules/interest.js';
 import type { Rule } from '../../rules/rule.js';
 import { findingId } from '../finding.js';
 import type { Hint, Scope } from './scope.js';
+import type { Work } from './work.js';
 
 /** Where to look for holders. `ownedBy` is set if only those of one owner are wanted, and the answer may lag. */
 export type HolderSearch = HolderQuery & { readonly ownedBy?: ObjectRef | undefined };
@@ -17,17 +18,15 @@ export interface Selector {
   covers(record: HeldRecord): boolean;
   /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake counts all of it. */
   readonly isPart: boolean;
-  /** Whether a `releaseFirst` finalizer waits for this record. */
-  readonly namesDeparting?: (record: HeldRecord) => boolean;
 }
 
 /** The scope's hints must have been resolved. Undefined if they are nothing to this rule. */
-export function selectorFor(rule: Rule, scope: Scope, cluster: string): Selector | undefined {
+export function selectorFor(rule: Rule, { plane, scope }: Work): Selector | undefined {
   const { namespace, name, hints } = scope;
   const only = approvedIds(rule, scope);
   const hinted = hints ? selectByHints(rule, hints, scope) : EVERY_RECORD;
   if (!hinted) return undefined;
-  const [ids, place] = [only && new Set(only), { cluster, rule: rule.config.name }];
+  const [ids, place] = [only && new Set(only), { cluster: plane.name, rule: rule.config.name }];
   const isInScope = ({ metadata }: KubeObject): boolean =>
     metadata.namespace === (namespace ?? metadata.namespace) && metadata.name === (name ?? metadata.name);
   return {
@@ -81,35 +80,6 @@ function selectByHints(rule: Rule, hints: readonly Hint[], { exclusive }: Scope)
       : ({ owners, holder }) => owners.some(isOwner) || isHolder(refOf(holder)) || isReached(holder),
     // A tenant chooses their own records, and the others must neither shield those nor be told of.
     isPart: !exclusive,
-  };
-}
-
-/** Adds what a rule holds for objects that are about to go, whether or not it would hear of their deletion. */
-export function withDeparting(
-  own: Selector | undefined,
-  rule: Rule,
-  objects: readonly ObjectRef[],
-): Selector | undefined {
-  const named = objects.filter(
-    (object) =>
-      rule.anyOwner === true ||
-      rule.interests.some((interest) => interest.role === 'owner' && concerns(interest, object, 'deleted')),
-  );
-  if (named.length === 0) return own;
-  const isOwner = matcher(named);
-  const namesDeparting = ({ owners }: HeldRecord): boolean => owners.some(isOwner);
-  // An event leaves what it misses to the sweep. Here a miss would let the finalizer go too soon, so no cache is asked,
-  // and `lookup.sameNamespace` isn't taken on trust.
-  const searches = named.map(({ kind, namespace, name }) => ({
-    namespace: rule.crossesNamespaces ? undefined : namespace,
-    owner: rule.config.lookup.fields && { kind, name },
-  }));
-  const isAsked = matcher(named.map(({ uid, ...object }) => object));
-  return {
-    searches: [...searches, ...(own?.searches ?? []).filter(({ ownedBy }) => !ownedBy || !isAsked(ownedBy))],
-    covers: (record) => namesDeparting(record) || (own?.covers(record) ?? false),
-    isPart: own?.isPart ?? true,
-    namesDeparting,
   };
 }
 

@@ -18,8 +18,8 @@ export interface Work {
 
 export interface PlannedWork {
   readonly work: readonly Work[];
-  readonly errors: readonly Remark[];
-  readonly skipped: readonly Remark[];
+  readonly errors: Remark[];
+  readonly skipped: Remark[];
 }
 
 /** The control planes and rules that a scope comes to. It throws a ConfigError for a name that the config doesn't have. */

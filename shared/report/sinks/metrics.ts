@@ -34,7 +34,7 @@ export class Metrics implements Sink {
   readonly #heardOf = new Map<string, number>();
 
   readonly #leader = this.#gauge('leader', 'Whether this process does the work (1) or stands by (0).');
-  readonly #queueDepth = this.#gauge('queue_depth', 'Events and rechecks that wait or are under way.');
+  readonly #queueDepth = this.#gauge('queue_depth', 'Events, rechecks and sweeps that wait or are under way.');
   readonly #problems = this.#gauge('problems', 'Problems in the latest scan.', 'cluster', 'type', 'severity');
   readonly #ignored = this.#gauge('ignored_problems', 'Ignored problems in the latest scan.', 'cluster');
   readonly #uncovered = this.#gauge(

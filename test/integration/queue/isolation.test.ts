@@ -92,13 +92,13 @@ describeWith(['cluster'], 'work that meets a fault', () => {
     expect(report.counts).toEqual({ checked: 10, unknown: 5, released: 5 });
   });
 
-  it('one holder that makes lists fail fails only its own event', async () => {
+  it("one holder that makes lists fail keeps no other event's claim, and is rechecked", async () => {
     const names = numbered('p', 40);
     const claims = await cluster.createAll(names.map((name) => deadClaim(namespace, name)));
     refuse((request) => isClaimList(request) && !/name=p-(?!7$)/.test(request.query.fieldSelector ?? ''), 500);
     const product = instance();
     await Promise.all(names.map((name) => product.event(name)));
-    expect(product.rechecked()).toEqual(['p-7']);
+    expect(product.rechecked()).toContain('p-7');
     expect((await Promise.all(claims.map((claim) => cluster.exists(claim)))).filter(Boolean)).toHaveLength(1);
   });
 

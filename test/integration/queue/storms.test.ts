@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { reconcileEvent } from '../../../shared/queue/event.js';
+import { handleEvent } from '../../../shared/queue/event.js';
 import { forward } from '../../../shared/queue/forward.js';
 import {
   bundleState,
@@ -111,12 +111,19 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     ]);
   });
 
-  it("are rechecked although another event has their object's name", async () => {
+  it('share one recheck if a record waits, and have none otherwise', async () => {
     const { owner } = await tunnel(cluster, namespace, 'web', { metadata: { finalizers: ['example.com/hold'] } });
     await cluster.delete(owner);
-    const hints = [hint(), hint('web', { namespace: 'default' })];
-    const { again } = await reconcileEvent(reclaimer(proxy, ['milo-quota']).invocation, 'event', scopesOf(...hints));
-    expect(again[0].hints).toContainEqual(hints[0]);
+    await orphans(['first', 'a']);
+    const added: any[] = [];
+    const queue = { add: async (message: object) => void added.push(message) };
+    const invocation = { ...reclaimer(proxy, ['milo-quota']).invocation, queue };
+
+    const hints = ['first', 'a', 'web', 'web'].map((name) => hint(name));
+    const replies = await Promise.all(hints.map((one) => handleEvent(invocation, scopesOf(one))));
+
+    expect(replies.map(({ requeue }) => requeue)).toEqual([undefined, 'waiting', 'waiting', 'waiting']);
+    expect(added).toMatchObject([{ type: 'recheck', scopes: scopesOf(hint('a'), hint('web')) }]);
   });
 
   it('are refused when time runs out and there is no queue to take them', async () => {
@@ -220,7 +227,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
       onTestFinished(() => product.runtime.close());
       const deleted = (...names: string[]) => {
         const hints = names.map((name) => hint(name, { group: '', kind: 'Pod' }));
-        return reconcileEvent(product.invocation, 'event', scopesOf(...hints));
+        return handleEvent(product.invocation, scopesOf(...hints));
       };
       await deleted(...numbered('none', 20));
 
@@ -242,7 +249,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
         { times: 1 },
       );
       const hints = ['a', ...numbered('none', 20)].map((name) => hint(name));
-      await reconcileEvent(product.invocation, 'event', scopesOf(...hints));
+      await handleEvent(product.invocation, scopesOf(...hints));
       expect(await cluster.exists(claim)).toBe(false);
     });
 

@@ -1,0 +1,72 @@
+import type { ObjectRef } from '../../cluster/names.js';
+import { groupBy } from '../../group-by.js';
+import { amend, type Standing } from '../../rules/decision.js';
+import type { Rule } from '../../rules/rule.js';
+import { confirm } from '../guards/confirm.js';
+import type { Guard } from '../guards/guard.js';
+import { GUARDS } from '../guards/index.js';
+import { memory } from '../guards/memory.js';
+import type { ReconcileRequest } from '../request.js';
+import { heardIn } from '../scope/heard.js';
+import { isWritable } from '../task.js';
+
+export interface DepartingObject extends ObjectRef {
+  /** Its finalizer's rule may not write, so it won't really go. */
+  readonly isDryRun: boolean;
+}
+
+/** The same request, with these objects counting as gone. They are still in sight, which proves that they existed. */
+export function asIfGone(request: ReconcileRequest, objects: readonly DepartingObject[]): ReconcileRequest {
+  const { rule, scope } = request;
+  const heard = heardIn(scope);
+  const isDeparting = isOneOf(objects);
+  // A record that names an object which will stay is only planned. But a join leaves no trace of whom it passed over, so
+  // a rule that joins and writes must see that object.
+  const seesDryRuns = rule.interests.some(({ role }) => role === 'user') && isWritable(request);
+  const staying = new Set(objects.filter(({ isDryRun }) => isDryRun && seesDryRuns).map(({ uid }) => uid));
+  const departing = new Set(objects.flatMap(({ uid }) => (uid && !staying.has(uid) ? uid : [])));
+  return {
+    ...request,
+    rule: told(rule, departing),
+    heard: { ...heard, named: (standing) => isDeparting(standing) || heard.named(standing) },
+  };
+}
+
+/** A record of a departing object needs no second sighting, and is only planned if that object will stay. */
+export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[] {
+  const [isDeparting, willStay] = [isOneOf(objects), isOneOf(objects.filter(({ isDryRun }) => isDryRun))];
+  const forTheRest = (guard: Guard): Guard => ({
+    ...guard,
+    async check(task, due) {
+      const groups = groupBy(due, ({ owners }) => owners.some(isDeparting));
+      return [...(groups.get(true) ?? []), ...(await guard.check(task, groups.get(false) ?? []))];
+    },
+  });
+  const dryRun: Guard = {
+    question: 'Will its owner really go?',
+    passed: 'no dry run keeps its finalizer',
+    check: ({ api }, due) =>
+      due.map((decision) =>
+        api.options.writable && decision.owners.some(willStay)
+          ? amend(decision, 'planned', 'mode: dry-run keeps it from being written')
+          : decision,
+      ),
+  };
+  if (objects.length === 0) return GUARDS;
+  return [...GUARDS.map((guard) => (guard === memory || guard === confirm ? forTheRest(guard) : guard)), dryRun];
+}
+
+function isOneOf(objects: readonly ObjectRef[]): (standing: Standing) => boolean {
+  const uids = new Set(objects.map(({ uid }) => uid));
+  return ({ uid }) => uid !== undefined && uids.has(uid);
+}
+
+function told(rule: Rule, departing: ReadonlySet<string>): Rule {
+  const [outstanding, verify] = [rule.outstanding?.bind(rule), rule.verify?.bind(rule)];
+  return {
+    ...rule,
+    assess: (records, context) => rule.assess(records, { ...context, departing }),
+    ...(outstanding && { outstanding: (records, context) => outstanding(records, { ...context, departing }) }),
+    ...(verify && { verify: (written, context) => verify(written, { ...context, departing }) }),
+  };
+}
