@@ -3,7 +3,7 @@ import { coversKind, formatKind, NAMESPACE, sameKind } from '../shared/cluster/n
 import type { ControlPlane } from '../shared/cluster/plane.js';
 import { ConfigError } from '../shared/errors.js';
 import { systemOf } from '../shared/quota/systems/index.js';
-import { checkNoneMissed, selectPlanes } from '../shared/reconcile/scope/work.js';
+import { checkNoneMissed, selectPlanes } from '../shared/reconcile/scope/fleet-loop.js';
 import { hasVerdict } from '../shared/report/coverage.js';
 import type { ScanReport } from '../shared/report/problem.js';
 import { remarkOn } from '../shared/report/report.js';

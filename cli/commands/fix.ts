@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { localActor } from '../../shared/actor.js';
 import type { ControlPlane } from '../../shared/cluster/plane.js';
 import { ConfigError } from '../../shared/errors.js';
-import { checkNoneMissed, selectPlanes } from '../../shared/reconcile/scope/work.js';
+import { checkNoneMissed, selectPlanes } from '../../shared/reconcile/scope/fleet-loop.js';
 import { hasVerdict } from '../../shared/report/coverage.js';
 import { fix } from '../../shared/scan/fix.js';
 import { termsOf } from '../../shared/scan/scan.js';

@@ -2,6 +2,7 @@ import { messageOf } from '../errors.js';
 import { areMetadata, withOnly } from '../cel/fields.js';
 import type { Path } from '../format/path.js';
 import { groupBy } from '../group-by.js';
+import { memo } from '../memo.js';
 import type { Api } from './api.js';
 import { Fault, isTransient } from './fault.js';
 import { FEW_GETS, listIfCheaper, namespacesToList } from './get-or-list.js';
@@ -58,7 +59,7 @@ export class Evidence {
   readonly since: number;
   /** By kind, where `sight` has read it in one list: that list's resourceVersion, from which a watch would miss nothing. */
   readonly versions = new Map<string, string | undefined>();
-  readonly #memo = new Map<string, Promise<unknown>>();
+  readonly once = memo();
 
   /** `reused` evidence lists each kind once, whatever is asked later. It may spare a record, never condemn one. */
   constructor(
@@ -66,11 +67,6 @@ export class Evidence {
     readonly reused = false,
   ) {
     this.since = api.now();
-  }
-
-  once<T>(key: string, read: () => Promise<T>): Promise<T> {
-    if (!this.#memo.has(key)) this.#memo.set(key, read());
-    return this.#memo.get(key) as Promise<T>;
   }
 
   /** Reads all these owners. The result answers for each of them and for no others. */

@@ -29,6 +29,16 @@ export function namespacesToList(wanted: Iterable<string | undefined>): (string 
   return distinct.size > MOST_NAMESPACES ? [undefined] : [...distinct];
 }
 
+/** The lists that cover searches by field in these namespaces, and whether they cost the server less than the searches. */
+export function listsInsteadOf(searches: readonly Pick<Query, 'namespace'>[]): {
+  lists: Pick<Query, 'namespace'>[];
+  isCheaper: boolean;
+} {
+  const namespaces = new Set(searches.map(({ namespace }) => namespace));
+  const lists = namespaces.has(undefined) ? [{}] : Array.from(namespaces, (namespace) => ({ namespace }));
+  return { lists, isCheaper: isListCheaper(searches.length, lists.length) };
+}
+
 /** Whether this many searches by field cost the server more than that many lists. */
 export function isListCheaper(searches: number, lists = 1): boolean {
   return searches > SEARCHES_PER_LIST * lists;

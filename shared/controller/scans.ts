@@ -4,7 +4,7 @@ import type { ControlPlane } from '../cluster/plane.js';
 import { formatDuration } from '../format/duration.js';
 import type { Invocation } from '../queue/invocation.js';
 import { scanLogged } from '../queue/scan.js';
-import { selectPlanes } from '../reconcile/scope/work.js';
+import { selectPlanes } from '../reconcile/scope/fleet-loop.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import { logRemarks } from '../report/sinks/log.js';
 import type { Heartbeats } from './heartbeats.js';

@@ -1,5 +1,5 @@
 import type { ControlPlane } from '../cluster/plane.js';
-import { selectPlanes } from '../reconcile/scope/work.js';
+import { acrossFleet, selectPlanes } from '../reconcile/scope/fleet-loop.js';
 import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
 import { makeReport, type Report } from '../report/report.js';
@@ -28,13 +28,12 @@ export async function handleScan(invocation: Invocation, cluster: string): Promi
 }
 
 async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
-  const { planes, errors } = await selectPlanes(invocation.runtime, { cluster }, invocation.signal);
-  logRemarks(invocation.log, { errors });
-  const scans = planes.map((plane) => scanLogged(invocation, plane));
-  return {
-    status: missedProjects(errors, invocation.signal) ? 503 : 200,
-    report: joinScans(await Promise.all(scans), errors),
-  };
+  const { runtime, log, signal } = invocation;
+  const { parts, errors } = await acrossFleet(runtime, [{ cluster }], { signal }, (plane) =>
+    scanLogged(invocation, plane),
+  );
+  logRemarks(log, { errors });
+  return { status: missedProjects(errors, signal) ? 503 : 200, report: joinScans(parts, errors) };
 }
 
 /** Scans one control plane on a schedule, logs what it finds, and hands that to the sinks. */

@@ -3,6 +3,7 @@ import type { Sighting } from '../cluster/evidence.js';
 import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { isTerminating, type KubeObject, ownerReferencesOf, refOf } from '../cluster/objects.js';
 import { groupBy } from '../group-by.js';
+import { memo } from '../memo.js';
 import type { Holding, QuotaHolder } from './report.js';
 
 /** All that is kept of an object to trace its owners. */
@@ -28,7 +29,7 @@ const MOST_LEVELS = 8;
 
 /** Follows ownerReferences upwards, by one list of each kind. An owner that can't be read is the topmost known. */
 export class Ancestry {
-  readonly #lists = new Map<string, Promise<readonly Dependent[] | undefined>>();
+  readonly #lists = memo();
 
   constructor(
     private readonly api: Api,
@@ -38,20 +39,18 @@ export class Ancestry {
 
   /** Takes complete lists, by kind, that were read for another purpose. */
   learn(known: ReadonlyMap<string, readonly Dependent[]>): void {
-    for (const [kind, all] of known) this.#lists.set(kind, Promise.resolve(all));
+    for (const [kind, all] of known) void this.#lists(kind, () => Promise.resolve(all));
   }
 
   /** Undefined if the kind can't be listed. */
   list(kind: GroupKind): Promise<readonly Dependent[] | undefined> {
     const { api, namespace } = this;
-    const list =
-      this.#lists.get(formatKind(kind)) ??
+    return this.#lists(formatKind(kind), () =>
       api
         .require(kind)
         .then((resource) => api.collect(resource, { namespace, metadataOnly: true }, dependentOf))
-        .catch(() => undefined);
-    this.#lists.set(formatKind(kind), list);
-    return list;
+        .catch(() => undefined),
+    );
   }
 
   async topOwners(dependents: readonly Dependent[]): Promise<(dependent: Dependent) => TopOwner> {

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import pLimit from 'p-limit';
 import { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import { hasCode } from '../cluster/fault.js';
 import { NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { checkNamespace, selectPlanes } from '../reconcile/scope/work.js';
+import { acrossFleet } from '../reconcile/scope/fleet-loop.js';
+import { checkNamespace } from '../reconcile/scope/work.js';
 import { type Remark, remarkOn } from '../report/report.js';
 import type { Gap } from '../rules/recount/recount.js';
 import { adviceOn, bestFirst, type RankedAdvice } from './advice.js';
@@ -54,8 +54,8 @@ export async function reportQuotas(runtime: Runtime, options: QuotaOptions): Pro
   const { cluster, namespace, signal = new AbortController().signal } = options;
   checkNamespace(namespace);
   setMaxListeners(0, signal);
-  const { planes, errors: unfound } = await selectPlanes(runtime, { cluster }, signal);
-  const parts = await pLimit(PLANES_AT_ONCE).map(planes, (plane) =>
+  const terms = { signal, atOnce: PLANES_AT_ONCE };
+  const { parts, errors: unfound } = await acrossFleet(runtime, [{ cluster }], terms, (plane) =>
     readPlane(new Api(plane, { writable: false, signal }), options).catch((error: unknown): PlaneQuotas => ({
       errors: [remarkOn({ cluster: plane.name }, error)],
     })),

@@ -4,6 +4,7 @@ import { Fault, hasCode } from '../cluster/fault.js';
 import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import type { Gap } from '../rules/recount/recount.js';
+import { memo } from '../memo.js';
 import { Ancestry } from './owners.js';
 
 export interface QuotaTerms {
@@ -30,7 +31,7 @@ export class QuotaReader {
   /** The failed reads, for which quotas may be missing, or a holder may seem to be in use. */
   readonly unread: Gap[] = [];
   readonly #doubted = new Set<string>();
-  readonly #quotas = new Map<string, Promise<readonly KubeObject[]>>();
+  readonly #quotas = memo();
   readonly #ancestries = new Map<string | undefined, Ancestry>();
 
   constructor(
@@ -40,9 +41,9 @@ export class QuotaReader {
 
   /** The quotas of a kind in the namespace, read once however many systems ask. */
   quotas(kind: GroupKind): Promise<readonly KubeObject[]> {
-    const read = this.#quotas.get(formatKind(kind)) ?? this.#readQuotas(kind);
-    this.#quotas.set(formatKind(kind), read);
-    return read;
+    return this.#quotas(formatKind(kind), async () =>
+      this.itemsIn(await this.pick(kind, this.terms.namespace, (it) => it)),
+    );
   }
 
   /** The owners in a namespace, or in all, which the systems share as well. */
@@ -106,9 +107,5 @@ export class QuotaReader {
   itemsIn<T>({ items, gap }: Picked<T>): readonly T[] {
     if (gap?.error) this.unread.push(gap);
     return items;
-  }
-
-  async #readQuotas(kind: GroupKind): Promise<readonly KubeObject[]> {
-    return this.itemsIn(await this.pick(kind, this.terms.namespace, (quota) => quota));
   }
 }

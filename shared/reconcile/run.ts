@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import pLimit from 'p-limit';
 import { mayWrite } from '../cluster/plane.js';
 import { checkApply } from '../config/load.js';
 import { ConfigError, messageOf } from '../errors.js';
@@ -14,10 +13,8 @@ import type { Run, RunOptions } from './request.js';
 import { type Result, resultOf } from './result.js';
 import type { Runtime } from './runtime.js';
 import { isWhole, type Scope } from './scope/scope.js';
-import { planWork, type Work } from './scope/work.js';
-
-/** Enough that a few control planes which hang leave room for the rest. */
-const PLANES_AT_ONCE = 64;
+import { acrossFleet } from './scope/fleet-loop.js';
+import { rulesFor, type Work } from './scope/work.js';
 
 export interface RunEnd extends Pick<Result, 'requeue' | 'next'> {
   readonly report: Report;
@@ -35,14 +32,17 @@ export async function run(runtime: Runtime, scopes: readonly Scope[], options: R
 /** The same, for a caller that has sinks of its own or goes on in another call. */
 export async function runToEnd(runtime: Runtime, scopes: readonly Scope[], options: RunOptions): Promise<RunEnd> {
   const [run, startedAt] = [beginRun(runtime, options), runtime.clock.now()];
-  const planned = await Promise.all(scopes.map((scope) => planWork(runtime, scope, run.signal)));
-  const work = planned.flatMap(({ work }) => work);
-  // Pub/Sub's library loads while the first reads are in flight.
-  if (options.apply && work.length && runtime.config.journal?.topic) setImmediate(() => runtime.bus.preload());
-
-  const inPlane = (one: Work): Promise<Result> =>
-    options.aroundPlane?.(one, () => reconcilePlane(run, one)) ?? reconcilePlane(run, one);
-  const result = resultOf([...planned, ...(await pLimit(PLANES_AT_ONCE).map(work, inPlane))], run.signal);
+  const rulesIn = new Map(scopes.map((scope) => [scope, rulesFor(runtime, scope)]));
+  const concerned = scopes.filter((scope) => rulesIn.get(scope)?.length);
+  const work: Work[] = [];
+  const { parts, ...missed } = await acrossFleet(runtime, concerned, run, (plane, scope) => {
+    const one = { plane, scope, rules: rulesIn.get(scope) ?? [] };
+    // Pub/Sub's library loads while the first reads are in flight.
+    if (work.push(one) === 1 && options.apply && runtime.config.journal?.topic)
+      setImmediate(() => runtime.bus.preload());
+    return options.aroundPlane?.(one, () => reconcilePlane(run, one)) ?? reconcilePlane(run, one);
+  });
+  const result = resultOf([missed, ...parts], run.signal);
   const report = reportOf(run, scopes, work, result);
   const [scope] = scopes.length === 1 ? scopes : [];
   const summary = {

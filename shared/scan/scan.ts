@@ -2,7 +2,8 @@ import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
 import { createRuntime, type Runtime } from '../reconcile/runtime.js';
-import { checkNamespace, selectPlanes } from '../reconcile/scope/work.js';
+import { acrossFleet } from '../reconcile/scope/fleet-loop.js';
+import { checkNamespace } from '../reconcile/scope/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
 import { type Examination, examine, type ExamineOptions } from './examine.js';
 import type { ScanProgress } from './reader.js';
@@ -42,7 +43,6 @@ export async function scanFleet(
 ): Promise<{ report: ScanReport; parts: Examination[] }> {
   const { cluster, signal, onProgress } = options;
   const terms = termsOf(runtime.config, options);
-  const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
 
   const progress = new Set<Readonly<ScanProgress>>();
   const addUp = (own: Readonly<ScanProgress>): void => {
@@ -54,8 +54,9 @@ export async function scanFleet(
       watched: sumOf('watched'),
     });
   };
-  const each = { ...terms, isAlone: planes.length === 1, onProgress: onProgress && addUp };
-  const parts = await Promise.all(planes.map((plane) => examine(runtime, plane, each)));
+  const { parts, errors } = await acrossFleet(runtime, [{ cluster }], { signal }, (plane, _scope, isAlone) =>
+    examine(runtime, plane, { ...terms, isAlone, onProgress: onProgress && addUp }),
+  );
   return {
     report: joinScans(
       parts.map(({ report }) => report),

@@ -8,6 +8,7 @@ import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import { planWork } from '../reconcile/scope/work.js';
 import { ConfigError } from '../errors.js';
+import { memo } from '../memo.js';
 import { admits } from '../format/glob.js';
 import { groupBy } from '../group-by.js';
 import { recordsOf } from '../rules/holders.js';
@@ -38,14 +39,13 @@ export async function explain(
 ): Promise<Report> {
   const planned = await planWork(runtime, scope, signal);
   const parts: Explanation[] = [{ errors: planned.errors }];
-  const resources = new Map<unknown, Promise<Resource | undefined>>();
+  const once = memo();
   let served: Resource | undefined;
 
   for (const { plane, rules } of planned.work) {
     const api = new Api(plane, { writable: false, signal });
     try {
-      if (!resources.has(plane.discovery)) resources.set(plane.discovery, findKind(api, kind));
-      const resource = await resources.get(plane.discovery);
+      const resource = await once(plane.discovery, () => findKind(api, kind));
       if (!resource) continue;
       served = resource;
       for (const rule of rulesAbout(resource, rules)) {

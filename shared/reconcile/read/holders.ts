@@ -1,10 +1,9 @@
 import { unlessAborted } from '../../clock.js';
 import { relistingPages } from '../../cluster/api.js';
 import { Fault } from '../../cluster/fault.js';
-import { isListCheaper, listIfCheaper } from '../../cluster/get-or-list.js';
+import { listIfCheaper, listsInsteadOf } from '../../cluster/get-or-list.js';
 import { formatKind, qualifiedName } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
-import { groupBy } from '../../group-by.js';
 import { remarkOn } from '../../report/report.js';
 import { type Cursor, type HolderPage, holderPages, type HolderQuery, refusesSearch } from '../../rules/holders.js';
 import type { HolderSearch } from '../scope/selector.js';
@@ -116,9 +115,8 @@ async function* searchByField(
   task: Task,
   searches: readonly HolderQuery[],
 ): AsyncGenerator<readonly KubeObject[], Failures> {
-  const namespaces = [...groupBy(searches, ({ namespace }) => namespace).keys()];
-  const lists = (namespaces.includes(undefined) ? [undefined] : namespaces).map((namespace) => ({ namespace }));
-  if (isListCheaper(searches.length, lists.length)) {
+  const { lists, isCheaper } = listsInsteadOf(searches);
+  if (isCheaper) {
     const failures = yield* readEach(task, lists);
     if (failures.every(({ error }) => error instanceof Fault && error.slow)) return failures;
     return yield* readEach(task, searches);
