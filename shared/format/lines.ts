@@ -1,4 +1,5 @@
-import { pipeline } from 'node:stream';
+import { createInterface } from 'node:readline';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { LIMITS } from '../limits.js';
@@ -10,66 +11,65 @@ export const TOO_LONG = `one record or line is longer than the limit of ${LIMITS
 /** The file can't be read beyond the lines that came before this. */
 export class BrokenOff extends Error {}
 
-/**
- * The lines of a saved file, a few hundred at a time. `readline` would hold a line of any length, and newer versions
- * also break at U+2028, which a JSON string may contain.
- */
-export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let [rest, afterCR] = ['', false];
-  try {
-    for await (const chunk of withWholeMark(unzip(bytes))) {
-      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
-      const text = decoder.decode(chunk, { stream: true });
-      const [first = '', ...others] = text.slice(afterCR && text.startsWith('\n') ? 1 : 0).split(/\r\n|\r|\n/);
-      if (text) afterCR = text.endsWith('\r');
-      if (rest.length > LIMITS.replyBytes) {
-        rest = '';
-        throw new BrokenOff(TOO_LONG);
+// Node 24's readline also ends a line at U+2028 and U+2029, which a JSON string may hold. Lone surrogates, which decoded
+// text never has, stand in for them.
+const hidden = (text: string): string => text.replaceAll('\u2028', '\ud800').replaceAll('\u2029', '\ud801');
+const shown = (line: string): string => line.replace(/\ud800/gu, '\u2028').replace(/\ud801/gu, '\u2029');
+
+/** The lines of a saved file, gzipped or not, in UTF-8 or UTF-16. */
+export async function* readLines(bytes: Bytes): AsyncGenerator<string> {
+  let fault: unknown;
+  async function* text(): AsyncGenerator<string> {
+    let length = 0;
+    // A stream that fails drops what it has read, so the fault is thrown after the last line.
+    try {
+      for await (const part of decode(unzip(bytes))) {
+        // An empty part between CR and LF would make two lines of one.
+        if (part) yield hidden(part);
+        length = /[\r\n]/.test(part) ? 0 : length + part.length;
+        if (length > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
       }
-      const lines = [rest + first, ...others];
-      rest = lines.pop() ?? '';
-      yield lines;
+    } catch (error) {
+      fault = error;
     }
-  } catch (error) {
-    yield [rest];
-    throw error;
   }
-  yield [rest];
+  const input = Readable.from(text());
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) yield shown(line);
+  } finally {
+    input.destroy();
+  }
+  if (fault) throw fault as Error;
+}
+
+async function* decode(bytes: Bytes): AsyncGenerator<string> {
+  const [mark, all] = await peek(bytes);
+  const decoder = new TextDecoder(getBOMEncoding(mark) ?? 'utf-8');
+  for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
 }
 
 /** kube-apiserver and logrotate both gzip the logs that they rotate. */
 async function* unzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
-  const chunks = withWholeMark(bytes);
-  const { value: first = new Uint8Array() } = await chunks.next();
-  const all = (async function* (): AsyncGenerator<Uint8Array> {
-    yield first;
-    yield* chunks;
-  })();
-  yield* first[0] === 0x1f && first[1] === 0x8b ? gunzip(all) : all;
-}
-
-async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const [mark, all] = await peek(bytes);
   // An error reaches whoever reads the stream, so the callback has nothing left to do.
-  const unzipped = pipeline(bytes, createGunzip(), () => undefined);
+  const unzipped = mark[0] === 0x1f && mark[1] === 0x8b ? pipeline(all, createGunzip(), () => undefined) : undefined;
   try {
-    yield* unzipped;
+    yield* unzipped ?? all;
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
     // The iterator leaves behind what was unpacked before the fault.
-    yield (unzipped.read() as Buffer | null) ?? new Uint8Array();
+    yield (unzipped?.read() as Buffer | null) ?? new Uint8Array();
     throw new BrokenOff('the gzip is damaged or lacks its end, so what followed is lost');
   }
 }
 
-/** A pipe may deliver less than the three bytes that mark a file's format. */
-async function* withWholeMark(bytes: Bytes): AsyncGenerator<Uint8Array, undefined> {
-  let head: Uint8Array | undefined = new Uint8Array();
-  for await (const chunk of bytes) {
-    head &&= Buffer.concat([head, chunk]);
-    if (head && head.length < 3) continue;
-    yield head ?? chunk;
-    head = undefined;
+/** At least the three bytes that mark a file's format, which a pipe may deliver one by one, and then the whole file. */
+async function peek(bytes: Bytes): Promise<[Uint8Array, AsyncIterable<Uint8Array>]> {
+  async function* joined(...parts: Bytes[]): AsyncGenerator<Uint8Array, undefined> {
+    for (const part of parts) yield* part;
   }
-  if (head) yield head;
+  const rest = joined(bytes);
+  let mark = Buffer.alloc(0);
+  for (let chunk; mark.length < 3 && (chunk = (await rest.next()).value);) mark = Buffer.concat([mark, chunk]);
+  return [mark, joined([mark], rest)];
 }

@@ -1,3 +1,4 @@
+// Not `yaml`, which keeps each token's place and so needs about 80 times a text's size in memory.
 // Version 4, as 5 refuses a closing bracket that isn't indented, which kubectl takes and people write.
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { LIMITS } from '../limits.js';

@@ -54,6 +54,14 @@ describe('saved records', () => {
     expect(await read(saved)).toEqual(values.map((value) => ({ line: expect.any(Number), value })));
   });
 
+  it.each([
+    ['JSON', (text: string) => `{"text": "${text}"}\n`],
+    ['YAML', (text: string) => `text: ${text}\n`],
+  ])("keep Unicode's own line separators as text, in %s", async (_name, save) => {
+    const text = 'a\u2028b\u2029\u{10000}\u{10400}';
+    expect(await read(save(text))).toEqual([{ line: 1, value: { text } }]);
+  });
+
   it('lose only the record that is torn, wherever the tear is', async () => {
     for (let length = 1; length < a.length; length++) {
       expect(await read(`${a.slice(0, length)}\n${b}\n${a.slice(0, length)}`)).toEqual([
