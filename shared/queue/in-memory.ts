@@ -39,9 +39,9 @@ export class MemoryQueue implements Queue {
 
   /** It holds up the caller only in a flood, so that events which come close together share their runs and waits. */
   async add(message: OwnMessage): Promise<void> {
-    if (message.type === 'recheck') return this.later(message);
-    const delivery = this.now(message);
-    if (this.#deliveries.size - this.#waiting.size > MOST_MESSAGES) await delivery;
+    if (message.type === 'recheck') this.later(message);
+    else if (this.#deliveries.size - this.#waiting.size < MOST_MESSAGES) void this.now(message);
+    else await this.now(message);
   }
 
   /** Resolves once the message is dealt with or given up. */
@@ -54,7 +54,10 @@ export class MemoryQueue implements Queue {
     if (this.#waiting.has(key)) return void this.#waiting.set(key, message);
     const hints = 'scopes' in message ? message.scopes.flatMap(({ hints }) => hints).length : 0;
     const isFull = this.#waiting.size >= MOST_MESSAGES || this.#hintsWaiting + hints > MOST_HINTS;
-    if (hints && isFull) return this.consumer.giveUp(message);
+    if (hints && isFull) {
+      this.consumer.giveUp(message);
+      return;
+    }
     this.#waiting.set(key, message);
     this.#hintsWaiting += hints;
     const leave = (): void => {
@@ -75,7 +78,8 @@ export class MemoryQueue implements Queue {
       if (waitMs) await this.clock.sleep(waitMs, this.signal);
       const [message, isLast] = [latest(), this.signal.aborted];
       if (isLast && message.type === 'recheck') return leave?.();
-      const isDone = await this.consumer.deliver(message).catch(() => void failures++);
+      const isDone = await this.consumer.deliver(message).catch(() => undefined);
+      if (isDone === undefined) failures++;
       // If a repeat came meanwhile, this delivery may have begun before the change that the repeat tells of.
       if (isDone && latest() === message) return leave?.();
       if (isDone) waitMs = 0;

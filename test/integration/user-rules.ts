@@ -77,7 +77,7 @@ export const eventFor = ({ type }: Scene, namespace: string): object =>
 const FORGET = 'example.com/forget';
 
 /** Pods that hold still until a ledger has forgotten them. The ledger is the `entries` scene's Roster. */
-export const departures = {
+export const finalizedPods = {
   ledger: { ...entries.rule, ledgers: [{ path: 'status.members', owner: { kind: 'Pod', name: { cel: 'entry' } } }] },
   finalizer: { name: 'forget', type: 'finalizer', holder: { kind: 'Pod' }, finalizer: FORGET, releaseFirst: true },
   pod: (namespace: string, name: string, spec?: object) =>

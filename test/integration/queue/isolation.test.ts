@@ -13,7 +13,7 @@ import {
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { outcomes, reclaimer } from '../harness.js';
 import { deadClaim } from '../scenes.js';
-import { departures, numbered, roster } from '../user-rules.js';
+import { finalizedPods, numbered, roster } from '../user-rules.js';
 import { gone, logged, tunnel } from './events.support.js';
 
 const PROXIES_ONLY = { preset: 'milo-quota', ownerKinds: ['HTTPProxy.networking.datumapis.com'] };
@@ -133,7 +133,7 @@ describeWith(['cluster'], 'work that meets a fault', () => {
   });
 
   it("an entry's write that is turned away at first is reported as what became of it", async () => {
-    const pod = await cluster.create(departures.pod(namespace, 'a'));
+    const pod = await cluster.create(finalizedPods.pod(namespace, 'a'));
     const holder = await cluster.create(roster(namespace, 'team', ['a']));
     await cluster.delete(pod);
     const turnAway: Handler = async (_request, { reply }) => {
@@ -143,7 +143,7 @@ describeWith(['cluster'], 'work that meets a fault', () => {
     const refusals = proxy.intercept(({ method, path }) => method === 'PATCH' && path.includes('/rosters/'), turnAway, {
       times: 4,
     });
-    const report = await reclaimer(proxy, [departures.ledger, departures.finalizer]).sweep({ namespace });
+    const report = await reclaimer(proxy, [finalizedPods.ledger, finalizedPods.finalizer]).sweep({ namespace });
     const { members } = (await cluster.get(holder))!.status;
     expect([outcomes(report).team, members]).toEqual(['failed', ['a']]);
   });

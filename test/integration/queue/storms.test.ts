@@ -18,7 +18,7 @@ import {
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { MINUTE, outcomes, reclaimer } from '../harness.js';
 import { plant } from '../rules/hnc-trees.js';
-import { confined, departures, numbered, roster } from '../user-rules.js';
+import { confined, finalizedPods, numbered, roster } from '../user-rules.js';
 import { PROXY_KIND, tunnel } from './events.support.js';
 
 describeWith(['cluster'], 'events that come in a burst', () => {
@@ -223,7 +223,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
       const ledger = await cluster.create(roster(namespace, 'members', ['gone']));
       lag(({ path }) => path.endsWith('/rosters'));
       const lookup = { fields: { name: 'spec.member' } };
-      const product = reclaimer(proxy, [{ ...departures.ledger, lookup }, departures.finalizer]);
+      const product = reclaimer(proxy, [{ ...finalizedPods.ledger, lookup }, finalizedPods.finalizer]);
       onTestFinished(() => product.runtime.close());
       const deleted = (...names: string[]) => {
         const hints = names.map((name) => hint(name, { group: '', kind: 'Pod' }));
@@ -231,7 +231,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
       };
       await deleted(...numbered('none', 20));
 
-      const leaving = await cluster.create(departures.pod(namespace, 'leaving'));
+      const leaving = await cluster.create(finalizedPods.pod(namespace, 'leaving'));
       await cluster.patch(ledger, { status: { members: ['gone', 'leaving'] } }, 'status');
       await cluster.delete(leaving);
       await deleted('gone', 'leaving');

@@ -4,7 +4,7 @@ import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFlags } from '../cli/cli-stories.js';
 import { isWrite } from '../harness.js';
 import { claims, deadClaim, entries, impatient, type Scene } from '../scenes.js';
-import { confined, departures, mapped, namespaceNamed, numbered, roster } from '../user-rules.js';
+import { confined, finalizedPods, mapped, namespaceNamed, numbered, roster } from '../user-rules.js';
 
 describeWith(['cluster'], 'rule 11: the brake weighs the scope that the caller chose', () => {
   const cluster = useCluster();
@@ -84,14 +84,14 @@ describeWith(['cluster'], 'rule 11: the brake weighs the scope that the caller c
   describe('with releaseFirst', () => {
     const product = (brake?: object) =>
       impatient(proxy, [
-        confined({ ...departures.ledger, brake }, namespace),
-        confined(departures.finalizer, namespace),
+        confined({ ...finalizedPods.ledger, brake }, namespace),
+        confined(finalizedPods.finalizer, namespace),
       ]);
 
     async function leave(count: number, among: number) {
       const names = numbered('pod', among);
       await cluster.create(roster(namespace, 'roster', names));
-      const pods = await cluster.createAll(names.map((name) => departures.pod(namespace, name)));
+      const pods = await cluster.createAll(names.map((name) => finalizedPods.pod(namespace, name)));
       await Promise.all(pods.slice(0, count).map((leaving) => cluster.delete(leaving)));
     }
     const left = async () => [

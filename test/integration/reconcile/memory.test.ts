@@ -5,7 +5,7 @@ import { configFor, isWrite, reclaimer } from '../harness.js';
 import { deadClaim, entries, finalizers } from '../scenes.js';
 import {
   confined,
-  departures,
+  finalizedPods,
   lease,
   namespaceNamed,
   numbered,
@@ -297,8 +297,8 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
 
     it("isn't forgotten by a run that reads only the records of a departing pod", async () => {
       const world = await inUse(['a', 'b']);
-      await cluster.delete(await cluster.create(departures.pod(world.namespace, 'leaving')));
-      world.rules.push(confined(departures.finalizer, world.namespace) as any);
+      await cluster.delete(await cluster.create(finalizedPods.pod(world.namespace, 'leaving')));
+      world.rules.push(confined(finalizedPods.finalizer, world.namespace) as any);
       expect(codes(await world.sweep({ rules: ['forget'] }))).toEqual({ leaving: 'released' });
       await world.deleteOwners('a');
       expect(codes(await world.sweep())).toEqual({ a: 'absence-unconfirmed' });

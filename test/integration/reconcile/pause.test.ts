@@ -15,7 +15,7 @@ import { isWrite, MINUTE, outcomes } from '../harness.js';
 import { claims, deadClaim, entries, impatient, reads, scenes, status, totals, writes } from '../scenes.js';
 import {
   confined,
-  departures,
+  finalizedPods,
   deploymentNamed,
   eventFor,
   lease,
@@ -203,10 +203,12 @@ describeWith(['cluster'], 'rule 16: anyone who runs the cluster can stop it', ()
     ['the pod', () => namespace],
   ])('a releaseFirst finalizer and its entry both stay while the namespace of %s is paused', async (_name, where) => {
     await cluster.createAll([namespaceNamed(`${namespace}-books`), roster(`${namespace}-books`, 'roster', ['a'])]);
-    await cluster.delete(await cluster.create(departures.pod(namespace, 'a')));
+    await cluster.delete(await cluster.create(finalizedPods.pod(namespace, 'a')));
     await pause(where());
     const ledgers = [{ path: 'status.members', owner: { kind: 'Pod', namespace, name: { cel: 'entry' } } }];
-    const rules = [{ ...departures.ledger, ledgers }, departures.finalizer].map((rule) => confined(rule, namespace));
+    const rules = [{ ...finalizedPods.ledger, ledgers }, finalizedPods.finalizer].map((rule) =>
+      confined(rule, namespace),
+    );
     expect(outcomes(await impatient(proxy, rules).sweep())).toEqual({ a: 'waiting', roster: 'waiting' });
     expect(written()).toEqual([]);
   });

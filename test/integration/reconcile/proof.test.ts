@@ -18,7 +18,7 @@ import { isWrite, MINUTE, outcomes } from '../harness.js';
 import { entries, finalizers, impatient, type Scene, status } from '../scenes.js';
 import {
   confined,
-  departures,
+  finalizedPods,
   deploymentNamed,
   lease,
   leases,
@@ -220,8 +220,8 @@ describeWith(['cluster'], 'rule 15: a rule must have been seen to be right', () 
 
   it('the object that a releaseFirst finalizer holds is its own proof', async () => {
     await cluster.create(roster(namespace, 'roster', ['leaving']));
-    await cluster.delete(await cluster.create(departures.pod(namespace, 'leaving')));
-    const rules = [departures.ledger, departures.finalizer];
+    await cluster.delete(await cluster.create(finalizedPods.pod(namespace, 'leaving')));
+    const rules = [finalizedPods.ledger, finalizedPods.finalizer];
     const report = await untrusting(rules).sweep();
     expect(report.counts).toEqual({ checked: 2, released: 2 });
   });

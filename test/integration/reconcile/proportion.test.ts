@@ -3,7 +3,7 @@ import { claimFor, gkeLogEntry, httpProxy, orphan, startProxy } from '../../sand
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor, outcomes, reclaimer } from '../harness.js';
 import { serve, tunnel } from '../queue/events.support.js';
-import { departures, lease, leases, numbered } from '../user-rules.js';
+import { finalizedPods, lease, leases, numbered } from '../user-rules.js';
 
 describeWith(['cluster'], 'small work beside many objects', () => {
   const cluster = useCluster();
@@ -27,10 +27,10 @@ describeWith(['cluster'], 'small work beside many objects', () => {
   });
 
   it("a releaseFirst pod's deletion searches for its claims, wherever they are, and asks no cache", async () => {
-    const leaving = await cluster.create(departures.pod(namespace, 'leaving'));
+    const leaving = await cluster.create(finalizedPods.pod(namespace, 'leaving'));
     await cluster.create(claimFor(leaving, { metadata: { namespace: 'default', ownerReferences: null } }));
     await cluster.delete(leaving);
-    const product = reclaimer(proxy, [{ preset: 'milo-quota', grace: { byName: '0s' } }, departures.finalizer]);
+    const product = reclaimer(proxy, [{ preset: 'milo-quota', grace: { byName: '0s' } }, finalizedPods.finalizer]);
 
     const report = await product.event(gkeLogEntry({ resource: 'pods', namespace, name: 'leaving' }));
 

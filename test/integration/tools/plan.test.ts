@@ -7,7 +7,7 @@ import { configFlags, fullQuota } from '../cli/cli-stories.js';
 import { configFor, isWrite, journalAt, outcomes } from '../harness.js';
 import { claims, entries, impatient, scenes, writes } from '../scenes.js';
 import { serve } from '../queue/events.support.js';
-import { departures, roster, withOwner } from '../user-rules.js';
+import { finalizedPods, roster, withOwner } from '../user-rules.js';
 
 describeWith(['cluster'], 'a plan', () => {
   const cluster = useCluster();
@@ -123,10 +123,10 @@ describeWith(['cluster'], 'a plan', () => {
   });
 
   it('keeps a releaseFirst finalizer while an entry that must go first is not in it', async () => {
-    const pod = await cluster.create(departures.pod(namespace, 'probe'));
+    const pod = await cluster.create(finalizedPods.pod(namespace, 'probe'));
     await cluster.create(roster(namespace, 'roster', ['probe']));
     await cluster.delete(pod);
-    const product = planner(departures.ledger, departures.finalizer);
+    const product = planner(finalizedPods.ledger, finalizedPods.finalizer);
     const plan = await product.plan();
 
     const partial = await product.apply(plan.findings.filter(({ rule }) => rule === 'forget'));

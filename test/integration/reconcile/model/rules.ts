@@ -1,4 +1,4 @@
-import { departures } from '../../user-rules.js';
+import { finalizedPods } from '../../user-rules.js';
 
 /** A user's own rule, with the default wait and the memory. The brake is out of the way, as whole kinds are deleted. */
 const SEATS = {
@@ -16,7 +16,7 @@ export const RIGHT_RULES = [
   { preset: 'hnc-quota' },
   { preset: 'pie-probes', stuckFor: '0s' },
   SEATS,
-  departures.finalizer,
+  finalizedPods.finalizer,
 ];
 
 /** Each looks at the records of a right rule, and makes all their owners seem gone. */

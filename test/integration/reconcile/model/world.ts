@@ -13,13 +13,13 @@ import {
   pod,
   QUOTA_API,
 } from '../../../sandbox/index.js';
-import { departures, lease, namespaceNamed } from '../../user-rules.js';
+import { finalizedPods, lease, namespaceNamed } from '../../user-rules.js';
 import { HOMES, NAMESPACES } from './operations.js';
 import { keyOf, type ModelRecord, Oracle, type Owner, type Place, type Worker } from './oracle.js';
 
 const HOLD = 'example.com/hold';
 const PIE = 'pie.topolvm.io/pod';
-const FORGET = departures.finalizer.finalizer;
+const FORGET = finalizedPods.finalizer.finalizer;
 /** No pod uses it, so the API server's quota admission leaves the figures alone. */
 const STORAGE = 'requests.storage';
 const HARD = { [STORAGE]: '100' };
