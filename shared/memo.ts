@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache';
 
-/** Gives the same promise for the same key. Unlike `SharedReads` it is for one run, and so keeps a failure too. */
-export type Memo = <T>(key: string | object, read: () => Promise<T>) => Promise<T>;
+/** Gives the same result for the same key. Unlike `SharedReads` it is for one run, and so keeps a failed read too. */
+export type Memo = <T extends object>(key: string | object, make: () => T) => T;
 
 export function memo(): Memo {
   // With `max` in place of a size, each cache would allocate all its slots at once.
-  const reads = new LRUCache<string | object, Promise<unknown>, () => Promise<unknown>>({
-    maxSize: 10_000,
+  const results = new LRUCache<string | object, object, () => object>({
+    maxSize: 1_000_000,
     sizeCalculation: () => 1,
-    memoMethod: (_key, _stale, { context: read }) => read(),
+    memoMethod: (_key, _stale, { context: make }) => make(),
   });
-  return <T>(key: string | object, read: () => Promise<T>) => reads.memo(key, { context: read }) as Promise<T>;
+  return <T extends object>(key: string | object, make: () => T) => results.memo(key, { context: make }) as T;
 }

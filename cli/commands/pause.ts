@@ -1,12 +1,11 @@
 import { type Command, Option } from 'commander';
 import { WHOLE_PLANE } from '../../shared/cluster/pauses.js';
-import type { Remark } from '../../shared/report/report.js';
 import { type PauseState, setPause } from '../../shared/tools/pause.js';
 import { printable } from '../../shared/wording.js';
 import { clusterCommand, examples, type Flags, once, repeatable } from '../flags.js';
-import { complain, print, printJson } from '../render/terminal.js';
+import { printRemarks } from '../render/report.js';
+import { print, printJson } from '../render/terminal.js';
 import { inSession } from '../session.js';
-import { configFrom, offlineConfigFrom } from '../settings.js';
 
 const namespaceOption = (): Option =>
   new Option('-n, --namespace <name>', 'only this namespace (default: the whole control plane)').argParser(once);
@@ -39,26 +38,15 @@ export function resumeCommand(): Command {
 }
 
 function apply(flags: Flags, reason: string | undefined): Promise<void> {
-  // A pause runs no rule, so a config that has only clusters must do. A runtime needs rules all the same.
-  const config = { ...configFrom(flags), rules: offlineConfigFrom({ output: flags.output }).rules };
-  return inSession(
-    flags,
-    async ({ runtime, scope, signal }) => {
-      const report = await setPause(runtime, scope, reason, signal);
-      if (flags.output === 'json') printJson(report);
-      else {
-        print(report.namespaces.map(describe));
-        for (const remark of report.warnings) complain('warning', placed(remark));
-        for (const remark of report.errors) complain('error', placed(remark));
-      }
-      return report.ok;
-    },
-    config,
-  );
-}
-
-function placed({ cluster, message }: Remark): string {
-  return cluster ? `${cluster}: ${message}` : message;
+  return inSession(flags, async ({ runtime, scope, signal }) => {
+    const report = await setPause(runtime, scope, reason, signal);
+    if (flags.output === 'json') printJson(report);
+    else {
+      print(report.namespaces.map(describe));
+      printRemarks(report);
+    }
+    return report.ok;
+  });
 }
 
 function describe({ cluster, namespace, paused, unchanged }: PauseState): string {

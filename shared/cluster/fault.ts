@@ -54,6 +54,13 @@ export class Fault extends Error {
     return this.code === 410 && typeof token === 'string' ? token : undefined;
   }
 
+  /** Whether a create was refused because its namespace is terminating or gone. */
+  get isNamespaceLeaving(): boolean {
+    const [kind, causes] = ['kind', 'causes'].map((key) => valueAt(this.#status, ['details', key]));
+    if (this.code === 404) return kind === 'namespaces';
+    return [causes].flat().some((cause) => valueAt(cause, ['reason']) === 'NamespaceTerminating');
+  }
+
   /**
    * Whether the server says that this very object doesn't exist. A wrong path, a gateway and a server that is still
    * starting answer 404 too, but name no object.

@@ -19,6 +19,8 @@ const SEARCHES_PER_LIST = 16;
 const OBJECTS_PER_SEARCH = 250;
 /** Up to this many namespaces are listed one by one, which leaves out the objects of all the others. */
 const MOST_NAMESPACES = 4;
+/** Up to this many records, their owners are read for them alone. */
+const MOST_RECORDS = 5000;
 
 /** How many objects a list was last seen to have, at least. One that isn't allowed counts as endless. */
 const lengths = new WeakMap<Transport, LRUCache<string, number>>();
@@ -27,6 +29,16 @@ const lengths = new WeakMap<Transport, LRUCache<string, number>>();
 export function namespacesToList(wanted: Iterable<string | undefined>): (string | undefined)[] {
   const distinct = new Set(wanted);
   return distinct.size > MOST_NAMESPACES ? [undefined] : [...distinct];
+}
+
+/** Where one list has all of these. */
+export function namespaceOfAll([first, ...others]: readonly Pick<Query, 'namespace'>[]): string | undefined {
+  return others.every(({ namespace }) => namespace === first?.namespace) ? first?.namespace : undefined;
+}
+
+/** Whether so many records have been read that one list of their owners should serve all the pages to come. */
+export function isOneListForAllPages(records: number): boolean {
+  return records > MOST_RECORDS;
 }
 
 /** The lists that cover searches by field in these namespaces, and whether they cost the server less than the searches. */
@@ -58,11 +70,12 @@ export interface Listed<T> {
 /**
  * Returns what `pick` keeps of a complete list, unless `gets` reads by name are cheaper
  * or the only way allowed. The first page tells how long a list is, and that is remembered for a few minutes.
+ * A short list that `isShared` with later callers pays even in place of one read.
  */
 export async function listIfCheaper<T>(
   api: Api,
   resource: Resource,
-  { gets, ...query }: Query & { readonly gets: number },
+  { gets, isShared, ...query }: Query & { readonly gets: number; readonly isShared?: boolean },
   pick: (object: KubeObject) => T | undefined,
 ): Promise<Listed<T> | undefined> {
   const { connection } = api.plane;
@@ -70,7 +83,7 @@ export async function listIfCheaper<T>(
   lengths.set(connection, known);
   const key = `${api.path(resource, query.namespace)} ${query.labelSelector ?? ''}`;
   const most = Math.min(Math.max(SHORT_LIST, gets * OBJECTS_PER_GET), Number.MAX_SAFE_INTEGER);
-  if (gets <= FEW_GETS || (known.get(key) ?? 0) > most) return undefined;
+  if ((gets <= FEW_GETS && !isShared) || (known.get(key) ?? 0) > most) return undefined;
 
   const pageSize = Math.min(most, query.metadataOnly ? METADATA_PAGE_SIZE : PAGE_SIZE);
   try {

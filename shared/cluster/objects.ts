@@ -9,6 +9,14 @@ export interface OwnerReference {
   readonly uid: string;
 }
 
+/** One writer's latest write to an object or a subresource. One that has merely removed something leaves no trace. */
+export interface ManagedFields {
+  readonly manager?: string;
+  readonly subresource?: string;
+  readonly time?: string;
+  readonly fieldsV1?: unknown;
+}
+
 export interface Metadata {
   readonly name: string;
   readonly namespace?: string;
@@ -22,6 +30,7 @@ export interface Metadata {
   readonly annotations?: Readonly<Record<string, string>>;
   readonly finalizers?: readonly string[];
   readonly ownerReferences?: readonly OwnerReference[];
+  readonly managedFields?: readonly ManagedFields[];
 }
 
 /** Plain JSON, as the server sent it. The typed clients would drop the fields that they don't know. */

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import type { Api } from './api.js';
-import { FEW_GETS, listIfCheaper } from './get-or-list.js';
+import { listIfCheaper } from './get-or-list.js';
 import { NAMESPACE } from './names.js';
 import type { KubeObject, Resource } from './objects.js';
 import { SharedReads } from './shared-reads.js';
@@ -47,8 +47,7 @@ export class Pauses {
     const cached = (key: string, read: () => Promise<PauseReasons>): Promise<PauseReasons> =>
       this.#reads.get(`${api.plane.name} ${key}`, since, read);
 
-    // A short list serves every run of the next seconds, so it pays even for one namespace.
-    const query = { metadataOnly: true, gets: Math.max(among, FEW_GETS + 1) };
+    const query = { metadataOnly: true, gets: among, isShared: true };
     const listed = await cached('*', async () => {
       const list = await listIfCheaper(shared, NAMESPACES, query, pauseOf);
       return list && new Map(list.picked);

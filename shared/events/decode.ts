@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { formatProblem, problemsOf } from '../config/issues.js';
-import { holdsMoreValuesThan, isObject, nestsDeeperThan, tryParseJson } from '../format/json.js';
+import { isObject, measureJson, tryParseJson } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import { LIMITS } from '../limits.js';
 import { auditEvent, fromAuditEvent } from './audit.js';
@@ -24,10 +24,9 @@ export interface Decoded {
 export function decodeBytes(data: Buffer): Decoded {
   if (data.length > LIMITS.messageBytes) return unreadable(`larger than the limit of ${LIMITS.messageBytes} bytes`);
   const text = decodeText(data);
-  if (nestsDeeperThan(text, LIMITS.messageDepth))
-    return unreadable(`nested deeper than the limit of ${LIMITS.messageDepth} levels`);
-  if (holdsMoreValuesThan(text, LIMITS.messageValues))
-    return unreadable(`more than the limit of ${LIMITS.messageValues} values`);
+  const { depth, values } = measureJson(text);
+  if (depth > LIMITS.messageDepth) return unreadable(`nested deeper than the limit of ${LIMITS.messageDepth} levels`);
+  if (values > LIMITS.messageValues) return unreadable(`more than the limit of ${LIMITS.messageValues} values`);
   const value = tryParseJson(text);
   return value === undefined ? unreadable(text.trim() ? 'not JSON' : 'empty') : decodeValue(value);
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import { nestsDeeperThan, parseJson, tryParseJson } from './json.js';
+import { measureJson, parseJson, tryParseJson } from './json.js';
 import { lineAt } from './text.js';
 
 /** One value of a saved file, or the reason why the text at that line isn't one. */
@@ -12,7 +12,7 @@ const BETWEEN = /^[\s[\],\0]*$/;
 /** The objects in a text that begins at this line: usually one, or those of an array on one line. */
 export function jsonDocuments(text: string, line: number): Document[] {
   if (BETWEEN.test(text)) return [];
-  if (nestsDeeperThan(text, LIMITS.messageDepth))
+  if (measureJson(text).depth > LIMITS.messageDepth)
     return [{ line, problem: `nested deeper than the limit of ${LIMITS.messageDepth} levels`, cutShort: false }];
   const start = text.indexOf('{');
   if (start < 0 || !BETWEEN.test(text.slice(0, start)))

@@ -39,30 +39,22 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** Whether brackets nest deeper than `limit`. It reads text, so that a caller can refuse before anything is built. */
-export function nestsDeeperThan(text: string, limit: number): boolean {
-  let depth = 0;
-  let quoted = false;
+/**
+ * How deep a text nests and how many values it has, so that a caller can refuse it before anything is built. An empty list
+ * or map counts twice: parsed, `{}` grows twentyfold.
+ */
+export function measureJson(text: string): { depth: number; values: number } {
+  let [level, depth, values, quoted] = [0, 0, 1, false];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
     if (character === '"') quoted = !quoted;
     else if (quoted) index += character === '\\' ? 1 : 0;
-    else if (character === ']' || character === '}') depth--;
-    else if ((character === '[' || character === '{') && ++depth > limit) return true;
+    else if (character === ']' || character === '}') level--;
+    else if (character === ',') values++;
+    else if (character === '[' || character === '{') {
+      values++;
+      depth = Math.max(depth, ++level);
+    }
   }
-  return false;
-}
-
-/** Whether there are more than `limit` values, where an empty list or map counts twice. Parsed, `{}` grows twentyfold. */
-export function holdsMoreValuesThan(text: string, limit: number): boolean {
-  if (text.length < limit) return false;
-  let values = 1;
-  let quoted = false;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') quoted = !quoted;
-    else if (quoted) index += character === '\\' ? 1 : 0;
-    else if ((character === ',' || character === '[' || character === '{') && ++values > limit) return true;
-  }
-  return false;
+  return { depth, values };
 }

@@ -1,8 +1,8 @@
-import type { Bus } from '../bus/bus.js';
+import type { Bus, Message } from '../bus/bus.js';
+import { stringifyJson } from '../format/json.js';
 import { FileJournal, fileReceipts } from './file.js';
-import { type Receipts, receiptsFileOf } from './receipt.js';
-import type { Journal } from './record.js';
-import { topicJournal, topicReceipts } from './topic.js';
+import { type Receipt, type Receipts, receiptsFileOf } from './receipt.js';
+import type { Journal, JournalRecord } from './record.js';
 
 export interface JournalPlace {
   readonly file?: string | undefined;
@@ -15,8 +15,13 @@ export function openJournal(
   { file, topic, receiptsTopic }: JournalPlace = {},
   bus: Bus,
 ): { journal: Journal | undefined; receipts: Receipts | undefined } {
-  return {
-    journal: file ? new FileJournal(file) : topic ? topicJournal(bus, topic) : undefined,
-    receipts: receiptsTopic ? topicReceipts(bus, receiptsTopic) : file ? fileReceipts(receiptsFileOf(file)) : undefined,
-  };
+  const toTopic: Journal | undefined = topic ? { append: (line) => bus.publish(topic, messageOf(line)) } : undefined;
+  const journal = file ? new FileJournal(file) : toTopic;
+  if (!receiptsTopic) return { journal, receipts: file ? fileReceipts(receiptsFileOf(file)) : undefined };
+  return { journal, receipts: { store: (lines) => bus.publish(receiptsTopic, ...lines.map(messageOf)) } };
+}
+
+/** One message a line. A Cloud Storage subscription joins them with newlines, which makes JSON Lines again. */
+function messageOf(line: JournalRecord | Receipt): Message {
+  return { data: stringifyJson(line), attributes: { cluster: line.cluster, rule: line.rule } };
 }

@@ -17,13 +17,14 @@ const RECHECK_FOR_MS = 15 * 60_000;
  */
 export function handleEvent(invocation: Invocation, scopes: readonly HintedScope[]): Promise<Reply> {
   return inBatch({ invocation, trigger: 'event', scopes, newsAgeMs: 0 }, async (batch) => {
-    const [reply, queue] = [await reconcileBatch(batch), queueOf(invocation)];
-    if (!queue || !comesAgain('event', reply)) return reply;
+    const reply = await reconcileBatch(batch);
+    if (!comesAgain('event', reply)) return reply;
+    const queues = batch.queues.flatMap((queue) => queueOf({ ...invocation, queue }) ?? []);
     const since = new Date(invocation.runtime.clock.now()).toISOString();
     // A run with no verdict may not have got as far as telling the memory of the deletions.
     const isNews = reply.requeue !== 'waiting' || undefined;
-    const rechecks = inMessages(batch.scopes).map((scopes) =>
-      queue.add({ version: 1, type: 'recheck', scopes, since, isNews }),
+    const rechecks = inMessages(batch.scopes).flatMap((scopes) =>
+      queues.map((queue) => queue.add({ version: 1, type: 'recheck', scopes, since, isNews })),
     );
     return handOver(invocation, reply, Promise.all(rechecks));
   });

@@ -82,6 +82,7 @@ export class MemoryQueue implements Queue {
       if (isDone === undefined) failures++;
       // If a repeat came meanwhile, this delivery may have begun before the change that the repeat tells of.
       if (isDone && latest() === message) return leave?.();
+      if (latest() !== message) failures = 0;
       if (isDone) waitMs = 0;
       if (isLast) break;
     }

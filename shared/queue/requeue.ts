@@ -1,4 +1,7 @@
 import type { Requeue } from '../reconcile/result.js';
+import { hasVerdict } from '../report/coverage.js';
+import type { ScanReport } from '../report/problem.js';
+import type { Remark } from '../report/report.js';
 
 /** The one switch for all requeueing: for which causes each sort of work is done again. */
 const AGAIN_FOR = {
@@ -13,4 +16,17 @@ const AGAIN_FOR = {
 
 export function comesAgain(work: keyof typeof AGAIN_FOR, { requeue }: { requeue?: Requeue | undefined }): boolean {
   return AGAIN_FOR[work].some((cause) => cause === requeue);
+}
+
+/** A kind that can't be read is what a scan is there to find, so only a scan with no verdict comes again. */
+export function scanComesAgain(report: ScanReport): boolean {
+  return !hasVerdict(report) && report.errors.some(({ retryable }) => retryable);
+}
+
+/**
+ * Whether a transient fault, or the deadline, hid a server's projects. A rule's error costs one control plane its turn,
+ * but this one would cost the whole fleet.
+ */
+export function missedProjects(errors: readonly Remark[], deadline: AbortSignal): boolean {
+  return errors.some(({ cluster, rule, retryable }) => cluster && !rule && (retryable ?? deadline.aborted));
 }

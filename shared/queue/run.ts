@@ -7,7 +7,7 @@ import { toSinks } from '../report/sink.js';
 import { logRemarks, logSink } from '../report/sinks/log.js';
 import type { Invocation } from './invocation.js';
 
-export type Trigger = 'event' | 'recheck' | 'shard' | 'sweep' | 'admin' | 'unblock';
+type Trigger = 'event' | 'recheck' | 'shard' | 'sweep' | 'admin' | 'unblock';
 
 interface InvocationOptions extends RunOptions {
   readonly sweepId?: string;

@@ -1,6 +1,5 @@
 import type { ControlPlane } from '../cluster/plane.js';
 import { acrossFleet, selectPlanes } from '../reconcile/scope/fleet-loop.js';
-import { hasVerdict } from '../report/coverage.js';
 import type { ScanReport } from '../report/problem.js';
 import { makeReport, type Report } from '../report/report.js';
 import { toSinks } from '../report/sink.js';
@@ -9,7 +8,8 @@ import { examine } from '../scan/examine.js';
 import { joinScans, type ScanOptions, termsOf } from '../scan/scan.js';
 import type { Invocation, Reply } from './invocation.js';
 import { pubsubQueue } from './queue.js';
-import { missedProjects, publishShards } from './sweep.js';
+import { missedProjects, scanComesAgain } from './requeue.js';
+import { publishShards } from './sweep.js';
 
 /** As one shard for each control plane where there is Pub/Sub, and inline where there is none. */
 export async function scanOnSchedule(invocation: Invocation, cluster?: string): Promise<Reply<Report | ScanReport>> {
@@ -20,16 +20,15 @@ export async function scanOnSchedule(invocation: Invocation, cluster?: string): 
   return publishShards(invocation, queue, shards, { dryRun: true, errors });
 }
 
-/** One shard. A kind that can't be read is what a scan is there to find, so only a scan with no verdict is retried. */
+/** One shard. */
 export async function handleScan(invocation: Invocation, cluster: string): Promise<Reply> {
   const { report } = await scanInline(invocation, cluster);
-  const isTransient = !hasVerdict(report) && report.errors.some(({ retryable }) => retryable);
-  return { status: isTransient ? 503 : 200, report: makeReport({ dryRun: true, errors: report.errors }) };
+  return { status: scanComesAgain(report) ? 503 : 200, report: makeReport({ dryRun: true, errors: report.errors }) };
 }
 
 async function scanInline(invocation: Invocation, cluster: string | undefined): Promise<Reply<ScanReport>> {
   const { runtime, log, signal } = invocation;
-  const { parts, errors } = await acrossFleet(runtime, [{ cluster }], { signal }, (plane) =>
+  const { parts, errors } = await acrossFleet(runtime, [{ cluster }], { signal, atOnce: Infinity }, (plane) =>
     scanLogged(invocation, plane),
   );
   logRemarks(log, { errors });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { makeReport, type Remark, remarkOn, type ReportParts } from '../report/report.js';
+import { makeReport, remarkOn, type ReportParts } from '../report/report.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import type { RunOptions } from '../reconcile/request.js';
 import { planWork } from '../reconcile/scope/work.js';
@@ -9,6 +9,7 @@ import { logRemarks } from '../report/sinks/log.js';
 import { plural } from '../wording.js';
 import type { Invocation, Reply } from './invocation.js';
 import { pubsubQueue, type Queue } from './queue.js';
+import { missedProjects } from './requeue.js';
 import { runFor } from './run.js';
 
 /** As shards where there is Pub/Sub, and inline where there is none. 503 asks for the whole sweep again. */
@@ -16,14 +17,6 @@ export async function sweepFleet(invocation: Invocation, scope: Scope = {}): Pro
   if (invocation.runtime.config.pubsub) return fanOut(invocation, scope, { apply: true });
   const { report, requeue } = await runFor(invocation, 'sweep', [scope], { sweepId: randomUUID(), buckets: true });
   return { status: missedProjects(report.errors, invocation.signal) ? 503 : 200, report, requeue };
-}
-
-/**
- * Whether a transient fault, or the deadline, hid a server's projects. A rule's error costs one control plane its turn,
- * but this one would cost the whole fleet.
- */
-export function missedProjects(errors: readonly Remark[], deadline: AbortSignal): boolean {
-  return errors.some(({ cluster, rule, retryable }) => cluster && !rule && (retryable ?? deadline.aborted));
 }
 
 /** Publishes one shard for each control plane and rule, so that each has its own deadline and its own retries. */

@@ -21,12 +21,9 @@ export interface Slice extends BrakeCount {
 
 export const FIRST_SLICE: Slice = { checked: 0, due: 0 };
 
-/** Stands for the next page where several searches are read, which no cursor can resume. One list takes their place. */
-export const START_OVER: Cursor = {};
-
 /** How far one request has read. */
 export interface Extent {
   readonly checked: number;
-  /** Where the reading ended, if that was before the last page. */
-  readonly stoppedAt?: Cursor | undefined;
+  /** Where the reading ended, if that was before the last page. No cursor can resume searches, so one list starts over. */
+  readonly stoppedAt?: Cursor | 'start-over' | undefined;
 }

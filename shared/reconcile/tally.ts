@@ -1,11 +1,12 @@
-import type { Counts } from '../report/report.js';
+import type { Counts, Finding } from '../report/report.js';
 import { addCounts, type Found, type Result } from './result.js';
-import { type BrakeCount, type Extent, FIRST_SLICE, type Slice, START_OVER } from './slice.js';
+import { type BrakeCount, type Extent, FIRST_SLICE, type Slice } from './slice.js';
 
 /** Counts one request's records for the brake, and works out from the count where to continue. */
 export class Tally {
   #extent: Extent = { checked: 0 };
-  #atBrake = 0;
+  /** Set once the brake has been reached. */
+  #due: number | undefined;
   #returnTo: Slice['returnTo'];
 
   constructor(
@@ -22,7 +23,7 @@ export class Tally {
 
   /** Whether these records will be read again, and only then confirmed, released and reported. */
   get isOnlyCounted(): boolean {
-    return this.#returnTo !== undefined || this.#extent.stoppedAt === START_OVER;
+    return this.#returnTo !== undefined || this.#extent.stoppedAt === 'start-over';
   }
 
   begin(extent: Extent): void {
@@ -34,7 +35,7 @@ export class Tally {
    * is then only counted, and the work returns to it.
    */
   add(due: number, isLifted: boolean): void {
-    this.#atBrake += due;
+    this.#due = due + this.#countOf(isWaiting);
     if (!isLifted && !this.slice.whole && this.isCutShort) this.#returnTo ??= this.slice.from ?? {};
   }
 
@@ -54,16 +55,24 @@ export class Tally {
 
   #next(): Slice | undefined {
     const [from, returnTo] = [this.#extent.stoppedAt, this.#returnTo];
-    if (from === START_OVER) return { ...FIRST_SLICE, from: {}, returnTo: {} };
+    if (from === 'start-over') return { ...FIRST_SLICE, from: {}, returnTo: {} };
     if (from) return { ...this.#soFar(), from, returnTo, whole: this.slice.whole };
     return returnTo && { ...FIRST_SLICE, from: returnTo, whole: this.#soFar() };
   }
 
-  /** What waits in the memory will be due soon, and what a passing fault hid may be due at the next reading. */
   #soFar(): BrakeCount {
-    const soonDue = this.found.findings.filter(
-      ({ code, retryable }) => code === 'absence-unconfirmed' || (retryable && this.isOnlyCounted),
-    );
-    return { checked: this.slice.checked + this.#extent.checked, due: this.slice.due + this.#atBrake + soonDue.length };
+    // What a passing fault hid may be due at the next reading.
+    const hidden = this.isOnlyCounted ? this.#countOf(({ retryable }) => retryable) : 0;
+    const due = (this.#due ?? this.#countOf(isWaiting)) + hidden;
+    return { checked: this.slice.checked + this.#extent.checked, due: this.slice.due + due };
   }
+
+  #countOf(test: (finding: Finding) => unknown): number {
+    return this.found.findings.filter(test).length;
+  }
+}
+
+/** What waits in the memory will be due soon, so the brake counts it now. */
+function isWaiting({ code }: Finding): boolean {
+  return code === 'absence-unconfirmed';
 }

@@ -1,5 +1,4 @@
-import type { Api, Query } from '../cluster/api.js';
-import { hasCode } from '../cluster/fault.js';
+import { type Api, type Query, relistingPages } from '../cluster/api.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { namespaceOf, type KubeObject, type Resource } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
@@ -38,29 +37,20 @@ export interface HolderPage {
 
 const MOST_NAMED_NAMESPACES = 10;
 
-export async function* readHolders(
-  api: Api,
-  config: CommonConfig,
-  resource: Resource,
-  search: HolderQuery,
-): AsyncGenerator<readonly KubeObject[]> {
-  try {
-    for await (const { holders } of holderPages(api, config, resource, search)) yield holders;
-  } catch (error) {
-    if (!refusesSearch(error, search)) throw error;
-    yield* readHolders(api, config, resource, { namespace: search.namespace });
-  }
+/** One of a rule's holder kinds in one control plane. */
+export interface HolderSource {
+  readonly api: Api;
+  readonly rule: Rule;
+  readonly resource: Resource;
 }
 
-/** It throws where the server can't search by `owner`: see `refusesSearch`. */
-export async function* holderPages(
-  api: Api,
-  config: CommonConfig,
-  resource: Resource,
-  search: HolderQuery,
-): AsyncGenerator<HolderPage> {
-  const { name, mayLag, from } = search;
-  const fields = name === undefined ? ownerFields(config, search) : { 'metadata.name': name };
+/** A list that expires starts again, so a holder may come twice. A search by `owner` may be refused: see `searchHolders`. */
+export function holderPages(source: HolderSource, search: HolderQuery = {}): AsyncGenerator<HolderPage> {
+  return relistingPages(() => pagesOnce(source, search));
+}
+
+async function* pagesOnce({ api, rule, resource }: HolderSource, search: HolderQuery): AsyncGenerator<HolderPage> {
+  const [{ config }, { mayLag, from }, fields] = [rule, search, fieldsOf(rule, search)];
   const namespaces = namespacesOf(config, resource, search);
   for (let index = Math.max(0, namespaces.indexOf(from?.namespace)); index < namespaces.length; index++) {
     const [namespace, following] = namespaces.slice(index);
@@ -74,11 +64,6 @@ export async function* holderPages(
       };
     }
   }
-}
-
-/** Servers before 1.31, and CRDs without selectableFields, refuse the selector. */
-export function refusesSearch(error: unknown, { name, owner }: HolderQuery): boolean {
-  return name === undefined && owner !== undefined && hasCode(error, 400);
 }
 
 /** A holder's records, or none if the rule's `namespaces`, `pinned` or `when` leave the holder out. */
@@ -113,7 +98,10 @@ export function namespacesOf(
   return namedNamespaces(config) ?? [undefined];
 }
 
-function ownerFields({ lookup: { fields } }: CommonConfig, { owner }: HolderQuery): Record<string, string> | undefined {
+/** The field selector for a query. Undefined if the server can't narrow it. */
+export function fieldsOf({ config }: Rule, { name, owner }: HolderQuery): Record<string, string> | undefined {
+  if (name !== undefined) return { 'metadata.name': name };
+  const { fields } = config.lookup;
   const pairs = [
     [fields?.kind, owner?.kind],
     [fields?.namespace, owner?.namespace],

@@ -1,7 +1,8 @@
-import { type Api, relistingPages } from '../cluster/api.js';
+import type { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
+import { isOneListForAllPages } from '../cluster/get-or-list.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
-import { readHolders, recordsOf } from './holders.js';
+import { holderPages, recordsOf } from './holders.js';
 import type { Standing } from './decision.js';
 import { isThere } from './owners.js';
 import type { Rule } from './rule.js';
@@ -9,9 +10,6 @@ import type { CommonConfig } from './schema.js';
 
 // A mapping is a part of a rule that leads from a record to other objects. A wrong one makes every owner look gone, so
 // it is proven only once one of its records has led to an object that exists.
-
-/** From a page of this many records on, one list of the owners serves all pages. */
-const MANY_RECORDS = 200;
 
 /** The mapping that must be proven before this owner may count as gone, if there is one. */
 export function mappingToProve(
@@ -47,10 +45,11 @@ export async function surveyMappings(
   const [unproven, proven] = [new Set(wanted), new Set<string>()];
   let unread: Standing | undefined;
   let shared: Evidence | undefined;
+  let count = 0;
   for await (const { holders, resource } of allHolders(api, rule, resources)) {
     const records = holders.flatMap((holder) => recordsOf(rule, holder, api.now()));
     if (records.length === 0) continue;
-    if (records.length >= MANY_RECORDS) shared ??= new Evidence(api, true);
+    if (isOneListForAllPages((count += records.length))) shared ??= new Evidence(api, true);
     const context = { evidence: shared ?? new Evidence(api), resource };
     const standings = records.flatMap(await rule.standings(records, context));
     unread ??= standings.find(({ mapping, retryable }) => mapping && retryable);
@@ -67,12 +66,11 @@ export async function surveyMappings(
 
 async function* allHolders(
   api: Api,
-  { config }: Rule,
+  rule: Rule,
   resources: readonly Resource[],
 ): AsyncGenerator<{ holders: readonly KubeObject[]; resource: Resource }> {
   for (const resource of resources)
-    for await (const holders of relistingPages(() => readHolders(api, config, resource, {})))
-      yield { holders, resource };
+    for await (const { holders } of holderPages({ api, rule, resource })) yield { holders, resource };
 }
 
 export function describeUnproven(mapping: string): { problem: string; fix: string } {

@@ -1,6 +1,6 @@
-import { type Api, relisting } from '../cluster/api.js';
+import type { Api } from '../cluster/api.js';
 import { distinctKinds, type GroupKind, isDnsSubdomain, isKindName } from '../cluster/names.js';
-import { readHolders, recordsOf, type HolderQuery } from './holders.js';
+import { holderPages, recordsOf, type HolderQuery } from './holders.js';
 import type { Rule } from './rule.js';
 
 /** The kinds of owner that a rule has to do with here: its `ownerKinds`, else those that it, its records and its policies name. */
@@ -14,18 +14,13 @@ export async function ownerKindsOf(api: Api, rule: Rule, inRecords = kindsInReco
 }
 
 export async function kindsInRecords(api: Api, rule: Rule, where: HolderQuery = {}): Promise<GroupKind[]> {
-  const resources = await api.resolveAll(rule.config.holder);
-  return relisting(async () => {
-    let kinds: GroupKind[] = [];
-    for (const resource of resources)
-      for await (const page of readHolders(api, rule.config, resource, where)) {
-        kinds = distinctKinds([
-          ...kinds,
-          ...page.flatMap((holder) => recordsOf(rule, holder, api.now())).flatMap(({ owners }) => owners),
-        ]);
-      }
-    return kinds;
-  });
+  let kinds: GroupKind[] = [];
+  for (const resource of await api.resolveAll(rule.config.holder))
+    for await (const { holders } of holderPages({ api, rule, resource }, where)) {
+      const records = holders.flatMap((holder) => recordsOf(rule, holder, api.now()));
+      kinds = distinctKinds([...kinds, ...records.flatMap(({ owners }) => owners)]);
+    }
+  return kinds;
 }
 
 /** The kinds whose objects name a rule's holders. */

@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../cluster/names.js';
-import type { KubeObject, OwnerReference, Resource } from '../cluster/objects.js';
+import type { KubeObject, ManagedFields, OwnerReference, Resource } from '../cluster/objects.js';
 import { valueAt } from '../format/path.js';
 import { isKept } from '../rules/checks.js';
 
@@ -34,12 +34,6 @@ export interface FieldManager {
 }
 
 export type Terminating = ListedObject & { readonly deletion: Deletion };
-
-interface ManagedFields {
-  readonly manager?: string;
-  readonly time?: string;
-  readonly fieldsV1?: unknown;
-}
 
 const NONE: readonly never[] = [];
 
@@ -76,7 +70,7 @@ function managerOf({ manager = '', time = '', fieldsV1 }: ManagedFields, all: re
 }
 
 function managedFieldsOf(item: KubeObject): readonly ManagedFields[] {
-  return (valueAt(item, ['metadata', 'managedFields']) as ManagedFields[] | undefined) ?? NONE;
+  return item.metadata.managedFields ?? NONE;
 }
 
 /** False only if `managedFields` shows that nobody set this field. */

@@ -1,7 +1,7 @@
 import type { Api, Query } from '../cluster/api.js';
 import { Evidence, type Sighting, type Sought } from '../cluster/evidence.js';
 import { hasCode, isTransient } from '../cluster/fault.js';
-import { listIfCheaper } from '../cluster/get-or-list.js';
+import { listIfCheaper, namespaceOfAll } from '../cluster/get-or-list.js';
 import { formatKind, type GroupKind, type ObjectRef, sameKind } from '../cluster/names.js';
 import type { KubeObject } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
@@ -100,14 +100,13 @@ export class ScanReader {
     pick: (item: KubeObject, earlier: L) => T | undefined,
   ): Promise<T[]> {
     const readKind = async (same: readonly [L, ...L[]]): Promise<(T | undefined)[]> => {
-      const [{ resource, object: first }] = same;
+      const [{ resource }] = same;
       const wanted = new Map(same.map((listed) => [listed.object.uid, listed]));
       const pickWanted = (item: KubeObject | undefined): T | undefined => {
         const earlier = wanted.get(item?.metadata.uid);
         return item && earlier && pick(item, earlier);
       };
-      const namespace = same.every(({ object }) => object.namespace === first.namespace) ? first.namespace : undefined;
-      const query = { namespace, metadataOnly };
+      const query = { namespace: namespaceOfAll(same.map(({ object }) => object)), metadataOnly };
       const listed = await listIfCheaper(this.api, resource, { ...query, gets: same.length }, pickWanted);
       if (listed) return listed.picked;
       const gets = same.map(({ object }) => this.api.get(resource, object, metadataOnly).then(pickWanted));

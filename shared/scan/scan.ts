@@ -54,8 +54,11 @@ export async function scanFleet(
       watched: sumOf('watched'),
     });
   };
-  const { parts, errors } = await acrossFleet(runtime, [{ cluster }], { signal }, (plane, _scope, isAlone) =>
-    examine(runtime, plane, { ...terms, isAlone, onProgress: onProgress && addUp }),
+  const { parts, errors } = await acrossFleet(
+    runtime,
+    [{ cluster }],
+    { signal, atOnce: Infinity },
+    (plane, _scope, isAlone) => examine(runtime, plane, { ...terms, isAlone, onProgress: onProgress && addUp }),
   );
   return {
     report: joinScans(

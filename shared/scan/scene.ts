@@ -1,6 +1,7 @@
 import { kubectlOn } from '../cluster/commands.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { groupBy } from '../group-by.js';
+import { memo } from '../memo.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Inventory } from './inventory.js';
 import type { ListedObject } from './listed.js';
@@ -12,7 +13,7 @@ export type ScanCheck = (scene: Scene) => Promise<readonly Obstacle[]> | readonl
 
 /** One control plane, as one scan sees it. */
 export class Scene {
-  readonly #results = new Map<unknown, Map<string | undefined, unknown>>();
+  readonly #results = memo();
 
   constructor(
     readonly runtime: Runtime,
@@ -22,11 +23,7 @@ export class Scene {
 
   /** What a check, or any other function of the scene, comes to. Each runs once for the same arguments, however many ask. */
   of<T, Rest extends unknown[]>(find: (scene: Scene, ...rest: Rest) => T, ...rest: Rest): T {
-    const results = this.#results.get(find) ?? new Map<string, unknown>();
-    this.#results.set(find, results);
-    const key = JSON.stringify(rest);
-    if (!results.has(key)) results.set(key, find(this, ...rest));
-    return results.get(key) as T;
+    return this.#results(find, memo)(JSON.stringify(rest), () => ({ value: find(this, ...rest) })).value;
   }
 
   /** Whether something that began then has lasted long enough to be a problem. */

@@ -95,7 +95,7 @@ function storedIn(object: KubeObject | undefined): Stored {
   const text = valueAt(object, ['binaryData', KEY]);
   if (!object || typeof text !== 'string') return { bytes: Buffer.alloc(0), isCopy: false, object };
   // A copy that was created anew has another UID. One that was written over ours has another field manager.
-  const managers = (valueAt(object, ['metadata', 'managedFields']) ?? []) as { manager?: string }[];
+  const managers = object.metadata.managedFields ?? [];
   const isCopy =
     object.metadata.annotations?.[ORIGIN] !== object.metadata.uid ||
     managers.some((entry) => entry.manager !== PRODUCT && valueAt(entry, ['fieldsV1', 'f:binaryData', `f:${KEY}`]));

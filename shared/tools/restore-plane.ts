@@ -6,6 +6,7 @@ import { refOf } from '../cluster/objects.js';
 import { type ControlPlane, mayWrite } from '../cluster/plane.js';
 import { type Deed, toSinks } from '../report/sink.js';
 import { eventsSink } from '../report/sinks/events.js';
+import { receiptsSink } from '../report/sinks/receipts.js';
 import { outcomeOf } from '../report/codes.js';
 import { isChange } from '../report/outcome.js';
 import { type Finding, makeReport, type Remark, remarkOn } from '../report/report.js';
@@ -13,7 +14,6 @@ import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';
 import { isStored, type KnownAttempt, type LostAttempt, type StoredAttempt } from '../journal/attempts.js';
-import { openJournal } from '../journal/open.js';
 import type { Receipt } from '../journal/receipt.js';
 import type { JournalRecord } from '../journal/record.js';
 import { undoFor } from '../rules/registry.js';
@@ -68,27 +68,23 @@ export async function restoreIn(
     ...(entry && { entry }),
     reason: lacks && code === 'restored' ? `${reason}; ${lacks}` : reason,
   }));
-  const warnings = [
-    ...shortfalls(cluster, verified),
-    ...(await storeReceipts(runtime, plane, verified, options)),
-    ...(await leaveEvents(plane, options.runId, findings)),
-  ];
-  return { findings, warnings };
+  const { runId } = options;
+  const receipts = await receiptsOf(runtime, plane, verified, options);
+  const wave = { plane, receipts, deeds: findings.filter(isChange).map(deedOf) };
+  const refusals = await toSinks([receiptsSink(runtime.receipts), eventsSink(runId)], async (sink) => {
+    await sink.wrote?.(wave);
+    await sink.finished?.(makeReport({ runId, dryRun: false, findings }), { trigger: 'restore' });
+  });
+  return {
+    findings,
+    warnings: [...shortfalls(cluster, verified), ...refusals.map((message) => ({ cluster, message }))],
+  };
 }
 
 function unrecorded({ id, runId, rule, holder, time }: LostAttempt): UndoneRecord {
   const release = { id, runId, rule, time: new Date(time).toISOString() };
   const reason = `a receipt says that it was ${releasedBy(release)}, but the journal lacks its record ${id}`;
   return { holder, release, code: 'record-lost', reason };
-}
-
-async function leaveEvents(plane: ControlPlane, runId: string, findings: readonly Finding[]): Promise<Remark[]> {
-  const wave = { plane, receipts: [], deeds: findings.filter(isChange).map(deedOf) };
-  const refusals = await toSinks([eventsSink(runId)], async (sink) => {
-    await sink.wrote?.(wave);
-    await sink.finished?.(makeReport({ runId, dryRun: false, findings }), { trigger: 'restore' });
-  });
-  return refusals.map((message) => ({ cluster: plane.name, message }));
 }
 
 function deedOf({ holder, entry, reason }: Finding): Deed {
@@ -145,19 +141,19 @@ function shortfalls(cluster: string, results: readonly UndoneRecord[]): Remark[]
 }
 
 /** One for each release that was undone. */
-async function storeReceipts(
+async function receiptsOf(
   runtime: Runtime,
   plane: ControlPlane,
   written: readonly UndoneRecord[],
   { runId, actor }: PlaneOptions,
-): Promise<Remark[]> {
+): Promise<Receipt[]> {
   if (written.length === 0) return [];
   const cluster = plane.name;
   // An identity that may restore need not be allowed to read the id.
   const clusterId = await clusterIdOf(new Api(plane, { writable: false })).catch(() => undefined);
   const time = new Date(runtime.clock.now()).toISOString();
   const byRelease = groupBy(written, ({ release, code }) => `${release.id} ${code}`);
-  const receipts = Array.from(byRelease.values(), (same): Receipt => {
+  return Array.from(byRelease.values(), (same): Receipt => {
     const [{ release, code, reason, holder }] = same;
     const owners = same.flatMap(({ owners = [] }) => owners);
     return {
@@ -166,10 +162,4 @@ async function storeReceipts(
       ...{ records: same.length, trigger: 'restore', actor },
     };
   });
-  try {
-    await openJournal(runtime.config.journal, runtime.bus).receipts?.store(receipts);
-    return [];
-  } catch (error) {
-    return [remarkOn({ cluster }, error, 'store the receipts')];
-  }
 }

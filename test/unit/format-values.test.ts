@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { formatDuration, parseDuration, parseFlagDuration } from '../../shared/format/duration.js';
-import { nestsDeeperThan, parseJson, stringifyJson, tryParseJson } from '../../shared/format/json.js';
+import { measureJson, parseJson, stringifyJson, tryParseJson } from '../../shared/format/json.js';
 import { addQuantities, formatQuantity, parseQuantity } from '../../shared/format/quantity.js';
 
 const ONE = 10n ** 9n;
@@ -148,8 +148,8 @@ describe('JSON', () => {
     const depthOf = (value: unknown): number =>
       typeof value === 'object' && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
     fc.assert(
-      fc.property(fc.jsonValue({ stringUnit: fc.constantFrom(...'[]{}"\\a') }), fc.nat(4), (value, limit) => {
-        expect(nestsDeeperThan(JSON.stringify(value), limit)).toBe(depthOf(value) > limit);
+      fc.property(fc.jsonValue({ stringUnit: fc.constantFrom(...'[]{}"\\a') }), (value) => {
+        expect(measureJson(JSON.stringify(value)).depth).toBe(depthOf(value));
       }),
       { numRuns: 500 },
     );

@@ -78,6 +78,14 @@ describe('the queue in memory', () => {
     expect(delivered).toHaveLength(2);
   });
 
+  it("gives a repeat tries of its own, although it came during another's last", async () => {
+    const sweep = () => queue.later({ type: 'sweep', cluster: 'lab' });
+    const { queue, delivered, givenUp } = queueWith((delivery) => (delivery === 6 && sweep(), delivery > 6 || fail()));
+    sweep();
+    await queue.drained();
+    expect([delivered.length, givenUp]).toEqual([7, []]);
+  });
+
   it('once stopped, drops the rechecks and tries all else one last time', async () => {
     const { queue, delivered, stop } = queueWith(fail);
     await queue.add(about('recheck', 'a'));

@@ -4,11 +4,11 @@ import { Fault, hasCode } from '../../cluster/fault.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { CONFLICT_TRIES, pauseAfterConflict } from '../../cluster/update.js';
 import type { HeldRecord } from '../../rules/decision.js';
+import { collectHolders } from '../../rules/holder-search.js';
 import type { Write } from '../../rules/rule.js';
 import { goneAfter } from '../../rules/twins.js';
 import { keepUnchanged } from '../guards/confirm.js';
 import { type Attempt, begun, done, giveUp, goOnWith, idsOf, type Pending } from './pending.js';
-import { readAgain } from '../read/holders.js';
 import { approvedIds } from '../scope/selector.js';
 import { assess, selectedRecords, type Task } from '../task.js';
 import { verifyContext } from './verify.js';
@@ -70,7 +70,10 @@ async function outstanding(task: Task, stored: KubeObject | undefined): Promise<
 
 /** Only on the records that were due before: the brake has counted no others. */
 async function decideAgain(task: Task, pending: Pending, conflict: unknown): Promise<Attempt> {
-  const holder = await readAgain({ ...task, api: verifyContext(task).api }, pending.holder);
+  const { namespace, name } = pending.holder.metadata;
+  // The rule's own selector applies, so a holder that it no longer selects counts as gone.
+  const named = await collectHolders({ ...task, api: verifyContext(task).api }, { namespace, name });
+  const holder = named.find(({ metadata }) => metadata.name === name);
   if (!holder) return {};
   // If the holder is unchanged, a 422 means that the patch is invalid, whereas a 409 may come from admission and not recur.
   if (holder.metadata.resourceVersion === pending.holder.metadata.resourceVersion && hasCode(conflict, 422))

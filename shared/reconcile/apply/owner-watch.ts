@@ -20,7 +20,7 @@ interface OwnerStream {
 }
 
 /** The read that the watches take over from, and until when it is good without them. */
-export interface Handover extends Judged {
+interface Handover extends Judged {
   readonly goodUntil: number;
 }
 

@@ -1,5 +1,6 @@
 import type { Clock } from '../../clock.js';
 import { Evidence } from '../../cluster/evidence.js';
+import { isOneListForAllPages } from '../../cluster/get-or-list.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { stringifyJson } from '../../format/json.js';
 import { groupBy } from '../../group-by.js';
@@ -11,8 +12,7 @@ import { findHolders } from './holders.js';
 import { readAhead } from './read-ahead.js';
 import { typoCheck } from './typos.js';
 
-/** Up to this many records, or bytes of holders as JSON, are kept unjudged. On the heap that is two to four times as much. */
-const MOST_RECORDS = 5000;
+/** Up to this many bytes of holders as JSON are kept unjudged. On the heap that is two to four times as much. */
 const MOST_BYTES = 24 * 1024 * 1024;
 /** For a record's decision and its finding. */
 const BYTES_PER_RECORD = 500;
@@ -38,8 +38,7 @@ export async function readRecords(task: Task): Promise<{ records: HeldRecord[]; 
     unjudged = unjudged.concat(records);
     if (!next) continue;
 
-    // For many records, one list of the owners serves all pages. For a few large holders it would be out of proportion.
-    if (unjudged.length > MOST_RECORDS) early ??= new Evidence(task.api, true);
+    if (isOneListForAllPages(unjudged.length)) early ??= new Evidence(task.api, true);
     if (!early) unjudgedBytes += bytesOf(records, holders.length, bytes);
     if (early || unjudgedBytes > MOST_BYTES) {
       const due = settle(task, await assess(task, unjudged, early)).map(({ record }) => record);

@@ -1,3 +1,4 @@
+import type { ObjectRef } from '../../cluster/names.js';
 import { refOf } from '../../cluster/objects.js';
 import { amend } from '../../rules/decision.js';
 import { apply } from '../apply/apply.js';
@@ -20,8 +21,8 @@ export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Re
   const [found, results] = [nothingFound(), [] as Result[]];
   const finalizers = work.rules.filter(({ releaseFirst }) => releaseFirst);
   const others = run.runtime.rules.filter(({ releaseFirst }) => !releaseFirst);
-  // The first round is also the other rules' turn at the scope itself.
-  let selected = work.rules;
+  const earlier: ObjectRef[] = [];
+  let hasScopeLeft = true;
 
   // Once, unless a `releaseFirst` rule has more holders than one slice.
   let requests = await Promise.all(
@@ -30,17 +31,21 @@ export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Re
   do {
     const tasks = requests.flatMap((request) => (request ? createTask(request) : []));
     const turns = await Promise.all(tasks.map(async (task) => ({ task, holders: await findDue(task) })));
+    const isLastSlice = tasks.every(({ tally }) => !tally.isCutShort && !tally.isOnlyCounted);
     // A holder that changed before its write may have gained records, so it goes round again.
     do {
-      const departing = new Departing(turns.flatMap(({ task, holders }) => departingIn(task, holders)));
-      const round = { ...work, rules: selected };
+      const objects = turns.flatMap(({ task, holders }) => departingIn(task, holders));
+      const departing = new Departing(objects, earlier);
+      // The other rules' turn at the scope itself comes with the last slice, or it would report a later one's records as waiting.
+      const round = { ...work, rules: hasScopeLeft && isLastSlice ? work.rules : [] };
+      hasScopeLeft &&= !isLastSlice;
       results.push(...(await Promise.all(others.map((rule) => departing.takeTurn(run, round, rule)))));
-      selected = [];
+      for (const object of objects) earlier.push(object);
       for (const turn of turns)
         turn.holders = await apply(turn.task, spareAwaited(turn.task, turn.holders, departing), { handsBack: true });
     } while (turns.some(({ holders }) => holders.length));
     requests = await Promise.all(tasks.map(async (task) => goOn(task, await conclude(task), results)));
-  } while (requests.some(Boolean));
+  } while (requests.some(Boolean) || hasScopeLeft);
   return [found, ...results];
 }
 

@@ -14,7 +14,10 @@ export interface Missed {
   readonly skipped: Remark[];
 }
 
-/** Visits each control plane of each scope: for sweeps, events, scans and quotas alike. `parts` is what the visits gave. */
+/**
+ * Visits each control plane of each scope: for sweeps, events, scans and quotas alike. `parts` is what the visits gave.
+ * Scans bound their own number, in a way that no hanging control plane can fill.
+ */
 export async function acrossFleet<S extends Scope, T>(
   runtime: Runtime,
   scopes: readonly S[],

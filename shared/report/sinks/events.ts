@@ -67,13 +67,9 @@ async function leaveEvent(
   };
   await api.create(EVENT, namespace, event).catch((error: unknown) => {
     const isOurs = hasCode(error, 409) && error.uncertain;
-    if (!isOurs && !isNamespaceLeaving(error)) throw error;
+    // Nobody is left to read an Event in a namespace that is leaving.
+    if (!isOurs && !(hasCode(error, 403, 404) && error.isNamespaceLeaving)) throw error;
   });
-}
-
-/** Nobody is left to read an Event in a namespace that is terminating or gone. */
-function isNamespaceLeaving(error: unknown): boolean {
-  return hasCode(error, 403, 404) && /because it is being terminated|namespaces "[^"]*" not found/.test(error.message);
 }
 
 /** It begins with the first change, whose holder the Event is attached to. */

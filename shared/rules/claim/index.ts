@@ -58,7 +58,7 @@ function build(config: ClaimConfig): Rule {
       if (!config.releaseSuperseded || namesakes.length === 0) return all.map((facts) => decide(checks, facts));
       const among = evidence.reused ? [] : namesakes;
       const reconsider = await evidence
-        .once('claimed', () => claimedUids(evidence.api, rule, resource, among))
+        .once('claimed', () => claimedUids({ api: evidence.api, rule, resource }, among))
         .then(
           (uids) => (owner: Standing) => supersede(owner, uids),
           (error: unknown) => (owner: Standing) => perhapsSuperseded(owner, error),

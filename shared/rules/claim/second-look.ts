@@ -27,7 +27,9 @@ export async function lookAgain(
   const back = looks.flatMap(({ owners }) => owners.filter(isBack).flatMap(({ owner }) => owner ?? []));
   // If the claims can't be read, the claim is put back: a spare one is harmless, and a missing one is not.
   const claimed =
-    releaseSuperseded && back.length ? await claimedUids(api, rule, resource, back).catch(() => undefined) : undefined;
+    releaseSuperseded && back.length
+      ? await claimedUids({ api, rule, resource }, back).catch(() => undefined)
+      : undefined;
 
   return Promise.all(
     looks.map(async ({ decision, owners }) => {

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Api } from '../../cluster/api.js';
 import { Evidence } from '../../cluster/evidence.js';
 import { hasCode } from '../../cluster/fault.js';
-import { managedWritesOf } from '../../cluster/managers.js';
 import { type GroupKind, sameKind, VOLUME_CLAIM } from '../../cluster/names.js';
 import {
   isTerminating,
@@ -18,6 +17,7 @@ import { messageOf } from '../../errors.js';
 import { withValueAt } from '../../format/path-pattern.js';
 import { isKept, KEEP } from '../checks.js';
 import { nameOwner, refOfOwner } from '../owners.js';
+import { PRODUCT } from '../../version.js';
 import { releasedBy, REMOVED_AGAIN, type UndoContext, type Undone } from '../undo.js';
 import type { ClaimConfig } from './schema.js';
 import { BINDING_MS, boundVolumeOf, isBound, reserveVolume, unbound } from './undo-volume.js';
@@ -69,11 +69,15 @@ async function putBack(context: UndoContext): Promise<Undone> {
 
 /** Whether an earlier restore created this claim, and it still lacks its status or its volume. */
 function isHalfRestored({ resource, newest: { before } }: UndoContext, claim: KubeObject): boolean {
-  const writes = managedWritesOf(claim);
-  if (claim.metadata.uid === before.metadata.uid || !isKept(claim) || !writes.some(({ isOurs }) => isOurs))
+  const writes = claim.metadata.managedFields ?? [];
+  if (
+    claim.metadata.uid === before.metadata.uid ||
+    !isKept(claim) ||
+    !writes.some(({ manager }) => manager === PRODUCT)
+  )
     return false;
   if (boundVolumeOf(before)) return !isBound(claim);
-  return lacksStatus(resource, claim, before) && !writes.some(({ status }) => status);
+  return lacksStatus(resource, claim, before) && !writes.some(({ subresource }) => subresource === 'status');
 }
 
 /** Undefined if someone else has taken the name meanwhile. */

@@ -1,9 +1,9 @@
-import { managedWritesOf } from '../../cluster/managers.js';
 import { isTerminating, type KubeObject, type Resource } from '../../cluster/objects.js';
 import { digest } from '../../digest.js';
 import { isObject, stringifyJson } from '../../format/json.js';
 import { type FieldPlace, formatPlace, placesOf, valueAtPlace } from '../../format/path-pattern.js';
 import { parseQuantity } from '../../format/quantity.js';
+import { PRODUCT } from '../../version.js';
 import { type Check, decide, notMarkedKeep } from '../checks.js';
 import type { Decision, HeldRecord } from '../decision.js';
 import type { Write } from '../rule.js';
@@ -61,9 +61,13 @@ export function unfinishedIn(
 
 /** Whether we wrote the ledger's side of the holder, and nobody has written the other side since. */
 function weWroteLast(holder: KubeObject, { path }: LedgerConfig): boolean {
-  const writes = managedWritesOf(holder);
-  const ours = writes.find(({ isOurs, status }) => isOurs && status === inStatus(path));
-  return ours !== undefined && writes.every(({ status, time }) => status === ours.status || time <= ours.time);
+  const writes = (holder.metadata.managedFields ?? []).map(({ manager, subresource, time = '' }) => ({
+    manager,
+    isLedgers: (subresource === 'status') === inStatus(path),
+    at: Date.parse(time),
+  }));
+  const ours = writes.find(({ manager, isLedgers }) => manager === PRODUCT && isLedgers);
+  return ours !== undefined && writes.every(({ isLedgers, at }) => isLedgers || at <= ours.at);
 }
 
 function isRemoval([place, right]: Mend): boolean {

@@ -66,7 +66,7 @@ async function confirm(scene: Scene, system: QuotaSystem, all: readonly WrongQuo
 
 /** The latest time at which either figure is known to have moved. A deletion leaves no trace of its time. */
 function lastChangeOf({ object, resources }: CountedQuota): number {
-  const managers = (valueAt(object, ['metadata', 'managedFields']) ?? []) as { time?: string }[];
+  const managers = object.metadata.managedFields ?? [];
   const writes = managers.flatMap((entry) => (valueAt(entry, ['fieldsV1', 'f:status']) ? entry.time : undefined) ?? []);
   const times = [object.metadata.creationTimestamp ?? '', ...writes].map((time) => Date.parse(time) || 0);
   return Math.max(...times, ...resources.map(({ lapsedAt = 0 }) => lapsedAt));

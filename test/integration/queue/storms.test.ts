@@ -126,6 +126,18 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     expect(added).toMatchObject([{ type: 'recheck', scopes: scopesOf(hint('a'), hint('web')) }]);
   });
 
+  it('are each rechecked by their own watch, where two overlap in one instance', async () => {
+    const { owner } = await tunnel(cluster, namespace, 'web', { metadata: { finalizers: ['example.com/hold'] } });
+    await cluster.delete(owner);
+    const { invocation } = reclaimer(proxy, ['milo-quota']);
+    const rechecks = [0, 0];
+    const watches = rechecks.map((_, at) => ({ ...invocation, queue: { add: async () => void rechecks[at]++ } }));
+
+    await Promise.all([0, 0, 1].map((at) => handleEvent(watches[at], scopesOf(hint('web')))));
+
+    expect(rechecks).toEqual([2, 1]);
+  });
+
   it('are refused when time runs out and there is no queue to take them', async () => {
     await orphans(['a']);
     const deadline = new AbortController();

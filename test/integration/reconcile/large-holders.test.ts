@@ -3,7 +3,7 @@ import { LIMITS } from '../../../shared/limits.js';
 import { httpProxy, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { reclaimer } from '../harness.js';
-import { lease, leases, namespaceNamed, numbered } from '../user-rules.js';
+import { finalizedPods, lease, leases, namespaceNamed, numbered, roster } from '../user-rules.js';
 
 describeWith(['cluster'], 'holders that together are more than a run keeps in memory', () => {
   const cluster = useCluster();
@@ -62,5 +62,23 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     const report = await product().sweep({ hints }, { force: true });
     expect(proxy.requests.filter(({ method }) => method === 'DELETE')).toHaveLength(30);
     expect(report.counts).toEqual({ checked: 31, live: 1, released: 30 });
+  });
+
+  it('have each of their records reported once, where a releaseFirst finalizer holds them', async () => {
+    const [namespace, names] = [await cluster.namespace(), numbered('leaving', 40)];
+    const { finalizer, ledger } = finalizedPods;
+    const held = names.map((name) => large(namespace, name));
+    for (const { metadata } of held) metadata.finalizers = [finalizer.finalizer];
+    await Promise.all((await cluster.createAll(held)).map((holder) => cluster.delete(holder)));
+    await cluster.create(roster(namespace, 'team', [...names, 'gone']));
+    const { holder } = leases.rule;
+    const ledgers = [{ path: 'status.members', owner: { ...holder, name: { cel: 'entry' } } }];
+    const both = reclaimer(proxy, [
+      { ...ledger, ledgers },
+      { ...finalizer, holder },
+    ]);
+
+    expect((await both.sweep({ namespace }, { apply: false })).counts).toEqual({ checked: 81, planned: 81 });
+    expect((await both.sweep({ namespace })).counts).toEqual({ checked: 81, released: 81 });
   });
 });
