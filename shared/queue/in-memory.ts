@@ -20,11 +20,16 @@ export interface Consumer {
   giveUp(message: LocalMessage): void;
 }
 
+interface Entry {
+  readonly message: LocalMessage;
+  failures: number;
+}
+
 /** Does within one process what Pub/Sub's subscriptions do between several. What it holds is lost with the process. */
 export class MemoryQueue implements Queue {
   readonly #deliveries = new Set<Promise<void>>();
   /** What was added for later, by what it is about. A repeat takes the place of the one before it. */
-  readonly #waiting = new Map<string, LocalMessage>();
+  readonly #waiting = new Map<string, Entry>();
   #hintsWaiting = 0;
 
   constructor(
@@ -46,25 +51,27 @@ export class MemoryQueue implements Queue {
 
   /** Resolves once the message is dealt with or given up. */
   now(message: LocalMessage): Promise<void> {
-    return this.#track(this.#deliver(() => message, 0));
+    const entry = { message, failures: 0 };
+    return this.#track(this.#deliver(() => entry, 0));
   }
 
   later(message: LocalMessage): void {
     const key = JSON.stringify('scopes' in message ? message.scopes : message);
-    if (this.#waiting.has(key)) return void this.#waiting.set(key, message);
+    const entry = { message, failures: 0 };
+    if (this.#waiting.has(key)) return void this.#waiting.set(key, entry);
     const hints = 'scopes' in message ? message.scopes.flatMap(({ hints }) => hints).length : 0;
     const isFull = this.#waiting.size >= MOST_MESSAGES || this.#hintsWaiting + hints > MOST_HINTS;
     if (hints && isFull) {
       this.consumer.giveUp(message);
       return;
     }
-    this.#waiting.set(key, message);
+    this.#waiting.set(key, entry);
     this.#hintsWaiting += hints;
     const leave = (): void => {
       this.#waiting.delete(key);
       this.#hintsWaiting -= hints;
     };
-    void this.#track(this.#deliver(() => this.#waiting.get(key) ?? message, FIRST_WAIT_MS, leave));
+    void this.#track(this.#deliver(() => this.#waiting.get(key) ?? entry, FIRST_WAIT_MS, leave));
   }
 
   /** After the signal has fired: the writes in flight are verified. */
@@ -73,20 +80,19 @@ export class MemoryQueue implements Queue {
   }
 
   /** Once the signal has fired, a recheck is dropped, and any other message has one last try. */
-  async #deliver(latest: () => LocalMessage, waitMs: number, leave?: () => void): Promise<void> {
-    for (let failures = 0; failures < MOST_FAILURES; waitMs = Math.min(2 * waitMs || FIRST_WAIT_MS, LONGEST_WAIT_MS)) {
+  async #deliver(latest: () => Entry, waitMs: number, leave?: () => void): Promise<void> {
+    for (let isLast = false; !isLast && latest().failures < MOST_FAILURES;) {
       if (waitMs) await this.clock.sleep(waitMs, this.signal);
-      const [message, isLast] = [latest(), this.signal.aborted];
-      if (isLast && message.type === 'recheck') return leave?.();
-      const isDone = await this.consumer.deliver(message).catch(() => undefined);
-      if (isDone === undefined) failures++;
+      const entry = latest();
+      isLast = this.signal.aborted;
+      if (isLast && entry.message.type === 'recheck') return leave?.();
+      const isDone = await this.consumer.deliver(entry.message).catch(() => undefined);
       // If a repeat came meanwhile, this delivery may have begun before the change that the repeat tells of.
-      if (isDone && latest() === message) return leave?.();
-      if (latest() !== message) failures = 0;
-      if (isDone) waitMs = 0;
-      if (isLast) break;
+      if (isDone && latest() === entry) return leave?.();
+      if (isDone === undefined) entry.failures++;
+      waitMs = waitMs && !isDone ? Math.min(2 * waitMs, LONGEST_WAIT_MS) : FIRST_WAIT_MS;
     }
-    const message = latest();
+    const { message } = latest();
     leave?.();
     this.consumer.giveUp(message);
   }

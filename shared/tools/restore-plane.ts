@@ -9,7 +9,7 @@ import { eventsSink } from '../report/sinks/events.js';
 import { receiptsSink } from '../report/sinks/receipts.js';
 import { outcomeOf } from '../report/codes.js';
 import { isChange } from '../report/outcome.js';
-import { type Finding, makeReport, type Remark, remarkOn } from '../report/report.js';
+import { type Finding, makeReport, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../group-by.js';

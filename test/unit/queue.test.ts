@@ -78,9 +78,15 @@ describe('the queue in memory', () => {
     expect(delivered).toHaveLength(2);
   });
 
-  it("gives a repeat tries of its own, although it came during another's last", async () => {
+  it.each([
+    ['try', (sweep: () => void) => sweep()],
+    ['wait', (sweep: () => void) => void setImmediate().then(sweep)],
+  ])("gives a repeat tries of its own, although it came during another's last %s", async (during, repeat) => {
     const sweep = () => queue.later({ type: 'sweep', cluster: 'lab' });
-    const { queue, delivered, givenUp } = queueWith((delivery) => (delivery === 6 && sweep(), delivery > 6 || fail()));
+    const { queue, delivered, givenUp } = queueWith((delivery) => {
+      if (delivery === (during === 'try' ? 6 : 5)) repeat(sweep);
+      return delivery > 6 || fail();
+    });
     sweep();
     await queue.drained();
     expect([delivered.length, givenUp]).toEqual([7, []]);

@@ -7,7 +7,7 @@ import { matcher, selectorFor } from '../scope/selector.js';
 import type { Work } from '../scope/work.js';
 import { inSlices, requestFor } from '../turn.js';
 import { asIfGone, guardsFor, type DepartingObject } from './as-if-gone.js';
-import { namedBy, widened, without } from './widen.js';
+import { namedBy, widened } from './widen.js';
 
 /** Terminating objects that only their `releaseFirst` finalizers keep, and what the other rules still hold for them. */
 export class Departing {
@@ -16,15 +16,11 @@ export class Departing {
   /** A rule that may hold more such records than it could read. */
   #unfinished: string | undefined;
 
-  /** The records for `earlier` objects have been dealt with in this run. */
-  constructor(
-    private readonly objects: readonly DepartingObject[],
-    private readonly earlier: readonly ObjectRef[],
-  ) {}
+  constructor(private readonly objects: readonly DepartingObject[]) {}
 
   /** A rule's turn at what it holds for these objects, and at the scope too if that selects the rule. */
   async takeTurn(run: Run, work: Work, rule: Rule): Promise<Result> {
-    const own = work.rules.includes(rule) ? without(selectorFor(rule, work), namedBy(rule, this.earlier)) : undefined;
+    const own = work.rules.includes(rule) ? selectorFor(rule, work) : undefined;
     const named = namedBy(rule, this.objects);
     const found = nothingFound();
     // The scope must not narrow the holders' kinds, nor let an old answer say that they aren't served.

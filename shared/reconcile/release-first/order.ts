@@ -1,11 +1,11 @@
-import type { ObjectRef } from '../../cluster/names.js';
 import { refOf } from '../../cluster/objects.js';
+import { countsOf, type Finding } from '../../report/report.js';
 import { amend } from '../../rules/decision.js';
 import { apply } from '../apply/apply.js';
 import type { Pending } from '../apply/pending.js';
 import { conclude, findDue } from '../reconcile.js';
 import type { Run } from '../request.js';
-import { nothingFound, type Result } from '../result.js';
+import { addCounts, nothingFound, type Result } from '../result.js';
 import { selectorFor } from '../scope/selector.js';
 import type { Work } from '../scope/work.js';
 import { createTask, settle, type Task } from '../task.js';
@@ -21,8 +21,8 @@ export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Re
   const [found, results] = [nothingFound(), [] as Result[]];
   const finalizers = work.rules.filter(({ releaseFirst }) => releaseFirst);
   const others = run.runtime.rules.filter(({ releaseFirst }) => !releaseFirst);
-  const earlier: ObjectRef[] = [];
-  let hasScopeLeft = true;
+  // The first round is also the other rules' turn at the scope itself.
+  let round = work;
 
   // Once, unless a `releaseFirst` rule has more holders than one slice.
   let requests = await Promise.all(
@@ -31,22 +31,29 @@ export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Re
   do {
     const tasks = requests.flatMap((request) => (request ? createTask(request) : []));
     const turns = await Promise.all(tasks.map(async (task) => ({ task, holders: await findDue(task) })));
-    const isLastSlice = tasks.every(({ tally }) => !tally.isCutShort && !tally.isOnlyCounted);
     // A holder that changed before its write may have gained records, so it goes round again.
     do {
-      const objects = turns.flatMap(({ task, holders }) => departingIn(task, holders));
-      const departing = new Departing(objects, earlier);
-      // The other rules' turn at the scope itself comes with the last slice, or it would report a later one's records as waiting.
-      const round = { ...work, rules: hasScopeLeft && isLastSlice ? work.rules : [] };
-      hasScopeLeft &&= !isLastSlice;
+      const departing = new Departing(turns.flatMap(({ task, holders }) => departingIn(task, holders)));
       results.push(...(await Promise.all(others.map((rule) => departing.takeTurn(run, round, rule)))));
-      for (const object of objects) earlier.push(object);
+      round = { ...work, rules: [] };
       for (const turn of turns)
         turn.holders = await apply(turn.task, spareAwaited(turn.task, turn.holders, departing), { handsBack: true });
     } while (turns.some(({ holders }) => holders.length));
     requests = await Promise.all(tasks.map(async (task) => goOn(task, await conclude(task), results)));
-  } while (requests.some(Boolean) || hasScopeLeft);
-  return [found, ...results];
+  } while (requests.some(Boolean));
+  return [found, ...withoutOverruled(results)];
+}
+
+/** A record whose owner lies in a later slice waits for it in the first round, and is decided anew in that slice's. */
+function withoutOverruled(results: readonly Result[]): Result[] {
+  const last = new Map(results.flatMap(({ findings }) => findings).map((finding) => [finding.id, finding]));
+  const isOverruled = (finding: Finding): boolean =>
+    finding.code === 'owner-terminating' && last.get(finding.id) !== finding;
+  return results.map(({ counts, findings, ...rest }) => ({
+    ...rest,
+    counts: addCounts({ ...counts }, countsOf(findings.filter(isOverruled)), -1),
+    findings: findings.filter((finding) => !isOverruled(finding)),
+  }));
 }
 
 function departingIn({ api }: Task, holders: readonly Pending[]): DepartingObject[] {

@@ -29,10 +29,3 @@ export function widened(own: Selector | undefined, rule: Rule, named: readonly O
     isPart: own?.isPart ?? true,
   };
 }
-
-/** Leaves out what the rule holds for these objects. */
-export function without(own: Selector | undefined, named: readonly ObjectRef[]): Selector | undefined {
-  if (!own || named.length === 0) return own;
-  const isNamed = matcher(named);
-  return { ...own, covers: (record) => own.covers(record) && !record.owners.some(isNamed), isPart: true };
-}
