@@ -34,7 +34,7 @@ export class WatchWork implements Consumer {
     await forward(this.#queued, scopes);
   }
 
-  /** The streams of one control plane tend to lose their history together, so it waits a moment, and one sweep does for all. */
+  /** It waits a moment, as the streams of one control plane tend to lose their history together. */
   sweepAfterGap(cluster: string): void {
     this.queue.later({ type: 'sweep', cluster });
   }

@@ -10,7 +10,7 @@ const MOST_FAILURES = 6;
 const MOST_MESSAGES = LIMITS.eventsPerBatch;
 const MOST_HINTS = 100_000;
 
-/** Within one process a sweep is a message too: of a control plane after a gap, or of a configured cluster on its schedule. */
+/** Here a sweep is a message too: of a control plane after a gap, or of a configured cluster on its schedule. */
 export type LocalMessage = OwnMessage | { readonly type: 'sweep'; readonly cluster?: string; readonly server?: string };
 
 export interface Consumer {

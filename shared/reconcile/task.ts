@@ -81,7 +81,7 @@ export async function assess(
   return decisions.map((decision) => (isFinal(decision) ? decision : { ...decision, judged }));
 }
 
-/** Puts the decisions that are final among what was found, so that their holders can leave memory. Returns those still due. */
+/** Turns the decisions that are final into findings, so that their holders can leave memory. Returns those still due. */
 export function settle(task: Task, decisions: readonly Decision[]): Decision[] {
   const { run, scope, place, found, memory } = task;
   const { all, explain = false, onDecided, onProgress } = run.options;

@@ -52,8 +52,8 @@ export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[]
           : decision,
       ),
   };
-  if (objects.length === 0) return GUARDS;
-  return [...GUARDS.map((guard) => (guard === memory || guard === confirm ? forTheRest(guard) : guard)), dryRun];
+  const guards = GUARDS.map((guard) => (guard === memory || guard === confirm ? forTheRest(guard) : guard));
+  return objects.some(({ isDryRun }) => isDryRun) ? [...guards, dryRun] : guards;
 }
 
 function isOneOf(objects: readonly ObjectRef[]): (standing: Standing) => boolean {

@@ -13,8 +13,9 @@ export function namedBy({ anyOwner, interests }: Rule, objects: readonly ObjectR
 }
 
 /**
- * Adds what the rule holds for these objects to its own selector. An event leaves what it misses to the sweep, but here a
- * miss would let the finalizer go too soon. So neither a cache nor the index is asked, and `lookup.sameNamespace` isn't trusted.
+ * Adds what the rule holds for these objects to its own selector. An event leaves what it misses to the sweep, but here
+ * a miss would let the finalizer go too soon. So neither a cache nor the index is asked, and `lookup.sameNamespace`
+ * isn't taken on trust.
  */
 export function widened(own: Selector | undefined, rule: Rule, named: readonly ObjectRef[]): Selector {
   const [isNamed, isAsked] = [matcher(named), matcher(named.map(({ uid, ...object }) => object))];

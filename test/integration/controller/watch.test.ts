@@ -327,6 +327,22 @@ describeWith(['cluster'], 'the watch', () => {
       await call;
     });
 
+    it('publishes an event again that Pub/Sub refused', async () => {
+      const { owner } = await tunnel(cluster, namespace, 'a');
+      const { options, pull, topics } = await deployment(pubsub, proxy, { rules: [PROXIES_ONLY], missing: ['events'] });
+      const child = spawnReclaim(['watch', '--config', writeTemp('reclaim.json', options.config)], options);
+      onTestFinished(child.stop);
+      await child.until(() => child.stderr.includes('watching HTTPProxy'));
+      await cluster.delete(owner);
+      await child.until(() => child.stderr.includes('cannot publish'));
+
+      await pubsub.topic(topics.events);
+
+      await eventually(async () => (await pull('events')).length === 1, { timeout: 60_000 });
+      child.kill('SIGTERM');
+      expect([(await child.done).code, await pull('shards')]).toEqual([0, []]);
+    });
+
     it('publishes from the command, asks for shards after a 410, and writes nothing itself', async () => {
       const { owner } = await tunnel(cluster, namespace, 'a');
       const { options, pull } = await deployment(pubsub, proxy, { rules: [PROXIES_ONLY] });
