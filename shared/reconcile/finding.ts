@@ -10,6 +10,21 @@ export function findingId({ cluster, rule }: Required<Place>, { holder, id, twin
   return digest([cluster, rule, holder.metadata.uid, id, twin]);
 }
 
+/** The parts of a finding that are dear to make, and the same whatever becomes of the record. */
+interface Description {
+  readonly id: string;
+  readonly details: Partial<Finding> | undefined;
+}
+
+const descriptions = new WeakMap<HeldRecord, Description>();
+
+/** A caller that has time to spare may call this ahead of `findingOf`. */
+export function describe(rule: Rule, place: Required<Place>, record: HeldRecord): Description {
+  const description = descriptions.get(record) ?? { id: findingId(place, record), details: rule.details?.(record) };
+  descriptions.set(record, description);
+  return description;
+}
+
 export function findingOf(
   rule: Rule,
   { clusterId, ...place }: Required<Place> & { readonly clusterId?: string },
@@ -17,8 +32,9 @@ export function findingOf(
   withChecks: boolean,
 ): Finding {
   const { outcome, code, record, reason, retryable, resting, needsApproval, checks } = decision;
+  const { id, details } = describe(rule, place, record);
   return {
-    id: findingId(place, record),
+    id,
     ...place,
     ...(clusterId && { clusterId }),
     outcome,
@@ -30,7 +46,7 @@ export function findingOf(
     reason,
     ...(retryable && { retryable }),
     ...(resting && { resting }),
-    ...rule.details?.(record),
+    ...details,
     ...(withChecks && { checks }),
   };
 }
