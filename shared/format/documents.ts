@@ -63,18 +63,20 @@ export async function* readDocuments(bytes: Bytes, { savedWhole }: DocumentOptio
   let [number, start, length, last] = [0, 0, 0, ''];
   const end = (): Document[] => layout?.parse(lines.splice(0).join('\n'), start) ?? [];
   try {
-    for await (const text of readLines(bytes)) {
-      number++;
-      if (!layout && (!text.trim() || COMMENT.test(text) || FENCE.test(text))) continue;
-      layout ??= YAML_START.test(text) ? YAML : json(!savedWhole);
-      const line = FENCE.test(text) ? '' : layout.clean(text);
-      if (line.trim()) {
-        if (lines[0] !== undefined && layout.begins(line, lines[0], last)) yield* end();
-        if (lines.length === 0) [start, length] = [number, 0];
-        last = line;
-      } else if (lines.length === 0) continue;
-      if ((length += line.length + 1) > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
-      lines.push(line);
+    for await (const saved of readLines(bytes)) {
+      for (const text of saved) {
+        number++;
+        if (!layout && (!text.trim() || COMMENT.test(text) || FENCE.test(text))) continue;
+        layout ??= YAML_START.test(text) ? YAML : json(!savedWhole);
+        const line = FENCE.test(text) ? '' : layout.clean(text);
+        if (line.trim()) {
+          if (lines[0] !== undefined && layout.begins(line, lines[0], last)) yield* end();
+          if (lines.length === 0) [start, length] = [number, 0];
+          last = line;
+        } else if (lines.length === 0) continue;
+        if ((length += line.length + 1) > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
+        lines.push(line);
+      }
     }
     yield* end();
   } catch (error) {

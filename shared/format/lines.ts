@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { pipeline, Readable } from 'node:stream';
+import { PassThrough, pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { LIMITS } from '../limits.js';
@@ -16,30 +16,31 @@ export class BrokenOff extends Error {}
 const hidden = (text: string): string => text.replaceAll('\u2028', '\ud800').replaceAll('\u2029', '\ud801');
 const shown = (line: string): string => line.replace(/\ud800/gu, '\u2028').replace(/\ud801/gu, '\u2029');
 
-/** The lines of a saved file, gzipped or not, in UTF-8 or UTF-16. */
-export async function* readLines(bytes: Bytes): AsyncGenerator<string> {
-  let fault: unknown;
-  async function* text(): AsyncGenerator<string> {
-    let length = 0;
-    // A stream that fails drops what it has read, so the fault is thrown after the last line.
-    try {
-      for await (const part of decode(unzip(bytes))) {
-        // An empty part between CR and LF would make two lines of one.
-        if (part) yield hidden(part);
-        length = /[\r\n]/.test(part) ? 0 : length + part.length;
-        if (length > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
-      }
-    } catch (error) {
-      fault = error;
-    }
-  }
-  const input = Readable.from(text());
+/**
+ * The lines of a saved file, gzipped or not, in UTF-8 or UTF-16. They come a few hundred at a time, as a promise for each
+ * would raise the peak of memory.
+ */
+export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
+  const lines: string[] = [];
+  const splitter = createInterface({ input: new PassThrough(), crlfDelay: Infinity });
+  splitter.on('line', (line) => lines.push(shown(line)));
+  const linesEndedBy = (text: string): string[] => {
+    // An empty text between CR and LF would make two lines of one.
+    if (text) splitter.write(hidden(text));
+    return lines.splice(0);
+  };
+  let length = 0;
   try {
-    for await (const line of createInterface({ input, crlfDelay: Infinity })) yield shown(line);
-  } finally {
-    input.destroy();
+    for await (const text of decode(unzip(bytes))) {
+      yield linesEndedBy(text);
+      length = /[\r\n]/.test(text) ? 0 : length + text.length;
+      if (length > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
+    }
+  } catch (error) {
+    yield linesEndedBy('\n');
+    throw error;
   }
-  if (fault) throw fault as Error;
+  yield linesEndedBy('\n');
 }
 
 async function* decode(bytes: Bytes): AsyncGenerator<string> {
