@@ -32,7 +32,7 @@ export class QuotaReader {
   readonly unread: Gap[] = [];
   readonly #doubted = new Set<string>();
   readonly #quotas = memo();
-  readonly #ancestries = new Map<string | undefined, Ancestry>();
+  readonly #ancestries = memo();
 
   constructor(
     readonly api: Api,
@@ -48,10 +48,7 @@ export class QuotaReader {
 
   /** The owners in a namespace, or in all, which the systems share as well. */
   ancestry(namespace: string | undefined): Ancestry {
-    const ancestry =
-      this.#ancestries.get(namespace) ?? new Ancestry(this.api, namespace, (owners) => this.sight(owners));
-    this.#ancestries.set(namespace, ancestry);
-    return ancestry;
+    return this.#ancestries(namespace ?? '', () => new Ancestry(this.api, namespace, (owners) => this.sight(owners)));
   }
 
   /** Reads these objects now. If one stays unknown, the report says so. */

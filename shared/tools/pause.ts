@@ -6,7 +6,7 @@ import { update } from '../cluster/update.js';
 import { remarkOn, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Scope } from '../reconcile/scope/scope.js';
-import { acrossFleet } from '../reconcile/scope/fleet-loop.js';
+import { selectPlanes } from '../reconcile/scope/fleet-loop.js';
 import { checkNamespace } from '../reconcile/scope/work.js';
 import { valueAt } from '../format/path.js';
 
@@ -37,31 +37,25 @@ export async function setPause(
 ): Promise<PauseReport> {
   checkNamespace(namespace);
   const { config } = runtime;
-  // A control plane that hangs must not put off the pause of any other.
-  const terms = { signal, atOnce: Infinity };
-  const failures: Remark[] = [];
-  const { parts, errors: missed } = await acrossFleet(
-    runtime,
-    [{ cluster }],
-    terms,
-    async (plane): Promise<PauseState[]> => {
-      let unchanged = true;
-      const edit = (object: KubeObject): Operation[] => {
-        unchanged = valueAt(object, ANNOTATION) === reason;
-        if (unchanged) return [];
-        return reason === undefined ? [remove(ANNOTATION)] : set(object, ANNOTATION, reason);
-      };
-      try {
-        const found = await update(new Api(plane, { writable: true, signal }), NAMESPACES, { name: namespace }, edit);
-        if (!found) throw new Error(`namespace ${namespace} does not exist; name another with -n, or create it`);
-        return [{ cluster: plane.name, namespace, paused: reason !== undefined, unchanged }];
-      } catch (error) {
-        failures.push(remarkOn({ cluster: plane.name }, error, reason === undefined ? 'resume' : 'pause'));
-        return [];
-      }
-    },
-  );
-  const [namespaces, errors] = [parts.flat(), [...missed, ...failures]];
+  const { planes, errors } = await selectPlanes(runtime, { cluster }, signal);
+
+  const states = planes.map(async (plane): Promise<PauseState[]> => {
+    let unchanged = true;
+    const edit = (object: KubeObject): Operation[] => {
+      unchanged = valueAt(object, ANNOTATION) === reason;
+      if (unchanged) return [];
+      return reason === undefined ? [remove(ANNOTATION)] : set(object, ANNOTATION, reason);
+    };
+    try {
+      const found = await update(new Api(plane, { writable: true, signal }), NAMESPACES, { name: namespace }, edit);
+      if (!found) throw new Error(`namespace ${namespace} does not exist; name another with -n, or create it`);
+      return [{ cluster: plane.name, namespace, paused: reason !== undefined, unchanged }];
+    } catch (error) {
+      errors.push(remarkOn({ cluster: plane.name }, error, reason === undefined ? 'resume' : 'pause'));
+      return [];
+    }
+  });
+  const namespaces = (await Promise.all(states)).flat();
   const warnings = config.clusters
     .filter(({ name, projects }) => projects && name === cluster)
     .map(({ name }) => ({

@@ -24,8 +24,9 @@ export async function apply(task: Task, holders: readonly Pending[], { handsBack
         task,
         due.map((decision) => amend(decision, 'planned', why)),
       );
+    return [];
   }
-  if (!api.options.writable || holders.length === 0) return [];
+  if (holders.length === 0) return [];
 
   const largest = holders.reduce((most, { holder }) => Math.max(most, sizeOf(holder)), 0);
   // More holders than requests, so that the server stays busy while others wait for the journal.
