@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, it } from 'vitest';
 import { checkpoint } from './checkpoint.js';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
+import { eventually } from './eventually.js';
+import { QUOTA_API } from './fixtures/milo.js';
 import { pool } from './pool.js';
 import {
   findChromium,
@@ -82,7 +84,11 @@ export function use<T extends { stop(): Promise<void> }>(start: () => Promise<T>
 
 const borrowCluster = pool(async () => {
   const server = await startCluster();
-  return { server, reset: await checkpoint(server.etcdUrl) };
+  const putBack = await checkpoint(server.etcdUrl);
+  // Events search the server's cache for claims, which lags while it takes in thousands of deletions.
+  const isCacheCurrent = async () =>
+    (await server.request('GET', `/apis/${QUOTA_API}/resourceclaims?resourceVersion=0`)).body.items?.length === 0;
+  return { server, reset: async () => (await putBack()) && eventually(isCacheCurrent) };
 });
 
 /** A cluster that holds nothing of any other suite's. With no options it is a used one, which is far cheaper. */
