@@ -1,3 +1,4 @@
+import { relisting } from '../cluster/api.js';
 import { Fault, hasCode } from '../cluster/fault.js';
 import { listIfCheaper, listsInsteadOf, namespaceOfAll } from '../cluster/get-or-list.js';
 import { qualifiedName } from '../cluster/names.js';
@@ -13,7 +14,10 @@ export interface SearchOptions {
   readonly onListed?: (holders: number) => void;
 }
 
-/** Gives the holders that any of the queries finds, and perhaps others, in the way that costs the server least. */
+/**
+ * Gives the holders that any of the queries finds, and perhaps others, in the way that costs the server least. A list that
+ * expires throws, for `relisting`.
+ */
 export async function* searchHolders(
   source: HolderSource,
   queries: readonly HolderQuery[],
@@ -39,10 +43,12 @@ export async function* searchHolders(
 }
 
 /** All that one query finds. */
-export async function collectHolders(source: HolderSource, query: HolderQuery): Promise<KubeObject[]> {
-  const holders: KubeObject[] = [];
-  for await (const page of holderPages(source, query)) holders.push(...page.holders);
-  return holders;
+export function collectHolders(source: HolderSource, query: HolderQuery): Promise<KubeObject[]> {
+  return relisting(async () => {
+    const holders: KubeObject[] = [];
+    for await (const page of holderPages(source, query)) holders.push(...page.holders);
+    return holders;
+  });
 }
 
 async function* readNamed(source: HolderSource, named: readonly HolderQuery[]): Batches<unknown[]> {
@@ -93,6 +99,7 @@ async function* readEach(
         yield holders;
       }
     } catch (error) {
+      if (hasCode(error, 410)) throw error;
       failed(error);
     }
   }

@@ -1,4 +1,5 @@
 import { unlessAborted } from '../../clock.js';
+import { relistingPages } from '../../cluster/api.js';
 import { formatKind, qualifiedName } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { remarkOn } from '../../report/report.js';
@@ -29,11 +30,12 @@ export async function* findHolders(
     const ofKind = { ...task, resource };
     try {
       if (!list) {
-        for await (const holders of search(ofKind, own)) yield { holders: holders.filter(isNew), next: 'start-over' };
+        for await (const holders of relistingPages(() => search(ofKind, own)))
+          yield { holders: holders.filter(isNew), next: 'start-over' };
         continue;
       }
       const query = { ...list, from: from?.kind === kind ? from : undefined };
-      for await (const { holders, bytes, next } of holderPages(ofKind, query))
+      for await (const { holders, bytes, next } of relistingPages(() => holderPages(ofKind, query)))
         yield {
           holders: holders.filter(isNew),
           bytes,

@@ -11,6 +11,7 @@ import {
 } from '../../sandbox/index.js';
 import { describeWith, describeWithData, use, useCluster } from '../../sandbox/suite.js';
 import { isWrite, MINUTE, outcomes, reclaimer } from '../harness.js';
+import { status } from '../scenes.js';
 
 claimsOn('our own');
 describeWithData('crds', 'upstream', () => claimsOn('the upstream', upstreamCrds()!));
@@ -213,6 +214,33 @@ function claimsOn(which: string, crds?: object[]) {
       expect(outcomes(plain)).toEqual({ 'httpproxy-a': 'kept' });
       const report = await reclaimer(cluster, ['milo-quota']).sweep({ namespace }, { all: true });
       expect(outcomes(report)).toEqual({ 'httpproxy-a': 'released', new: 'live' });
+    });
+
+    it("keeps a namesake's old claim if the new one was only in a list that expired", async () => {
+      const namespace = await cluster.namespace();
+      await orphan(cluster, namespace, 'a');
+      const owner = await cluster.create(httpProxy(namespace, 'a'));
+      const successor = await cluster.create(claimFor(owner, { metadata: { name: 'new' } }));
+      proxy.reset();
+      proxy.intercept(
+        ({ query }) => query.continue === 'expired',
+        async (_request, { reply }) => (await cluster.delete(successor), reply(410, status(410, 'Expired'))),
+      );
+      const firstPage = proxy.intercept(
+        ({ query }) => query.fieldSelector?.includes('resourceRef') === true,
+        async (_request, { forward, reply }) =>
+          reply(200, { ...(await forward()).body, metadata: { continue: 'expired' } }),
+        { times: 1 },
+      );
+
+      const report = await reclaimer(proxy, ['milo-quota']).sweep({ namespace });
+
+      expect([firstPage.hits, outcomes(report), proxy.requests.filter(isWrite)]).toEqual([
+        1,
+        { 'httpproxy-a': 'kept' },
+        [],
+      ]);
+      proxy.reset();
     });
 
     it('drops the writes that queue behind a hung one when it is stopped, and still verifies the earlier ones', async () => {
