@@ -1,3 +1,4 @@
+import { stringifyJson } from '../format/json.js';
 import { valueAt } from '../format/path.js';
 import type { GroupKind, ObjectRef } from './names.js';
 import { groupOf, NAMESPACE, sameKind } from './names.js';
@@ -104,4 +105,13 @@ export function recreatable(object: KubeObject, uids: ReadonlySet<string | undef
     ...object,
     metadata: { name, namespace, labels, annotations, finalizers, ownerReferences: alive.length ? alive : undefined },
   };
+}
+
+const sizes = new WeakMap<KubeObject, number>();
+
+/** Its length as JSON. */
+export function sizeOf(object: KubeObject): number {
+  const size = sizes.get(object) ?? stringifyJson(object).length;
+  sizes.set(object, size);
+  return size;
 }

@@ -31,7 +31,7 @@ const cursor = z.object({
   token: z.string().optional(),
 });
 
-/** Where a shard goes on: see `Slice`. */
+/** Where a shard goes on: see `Resume`. */
 const resume = brakeCount.extend({
   from: cursor.optional(),
   returnTo: cursor.optional(),

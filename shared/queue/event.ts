@@ -16,7 +16,7 @@ const RECHECK_FOR_MS = 15 * 60_000;
  * slow the whole subscription.
  */
 export function handleEvent(invocation: Invocation, scopes: readonly HintedScope[]): Promise<Reply> {
-  return inBatch({ invocation, trigger: 'event', scopes, newsAgeMs: 0 }, async (batch) => {
+  return inBatch({ invocation, trigger: 'event', scopes }, async (batch) => {
     const reply = await reconcileBatch(batch);
     if (!comesAgain('event', reply)) return reply;
     const queues = batch.queues.flatMap((queue) => queueOf({ ...invocation, queue }) ?? []);
@@ -38,8 +38,9 @@ export async function handleRecheck(
 ): Promise<Reply> {
   const { runtime, log } = invocation;
   const ageOf = (time = ''): number => runtime.clock.now() - Date.parse(time);
-  const newsAgeMs = isNews ? Math.max(0, ageOf(since)) : Infinity;
-  const reply = await inBatch({ invocation, trigger: 'recheck', scopes, newsAgeMs }, reconcileBatch);
+  const ageMs = isNews ? Math.max(0, ageOf(since)) : Infinity;
+  const aged = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map((hint) => ({ ...hint, ageMs })) }));
+  const reply = await inBatch({ invocation, trigger: 'recheck', scopes: aged }, reconcileBatch);
   if (!comesAgain('recheck', reply)) return reply;
   const isExpired = [since, publishTime].some((time) => ageOf(time) >= RECHECK_FOR_MS);
   if (!isExpired) return { ...reply, status: 503 };
@@ -48,14 +49,14 @@ export async function handleRecheck(
     const [{ kind, resource = '', namespace, name } = {}, ...others] = hints;
     const subject = `${kind ?? resource} ${[namespace, name].filter(Boolean).join('/')}`;
     const more = others.length ? `, with ${plural(others.length, 'other')},` : '';
-    const why = `not all is settled after ${formatDuration(RECHECK_FOR_MS)}`;
+    const why = `not all that was rechecked with it is settled after ${formatDuration(RECHECK_FOR_MS)}`;
     log('NOTICE', `the change to ${subject}${more} is left to a sweep: ${why}`, { event: 'watch', cluster });
   }
   return reply;
 }
 
-async function reconcileBatch({ invocation, trigger, scopes, newsAgeMs, heardAt }: Batch): Promise<Reply> {
-  const narrowed = scopes.map((scope) => ({ ...invocation.within, ...scope, newsAgeMs }));
+async function reconcileBatch({ invocation, trigger, scopes, heardAt }: Batch): Promise<Reply> {
+  const narrowed = scopes.map((scope) => ({ ...invocation.within, ...scope }));
   const { report, requeue } = await runFor(invocation, trigger, narrowed, { heardAt });
   return { status: 200, report, requeue };
 }

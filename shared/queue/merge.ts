@@ -17,7 +17,6 @@ export interface Batch {
   readonly invocation: Invocation;
   readonly trigger: 'event' | 'recheck';
   readonly scopes: readonly HintedScope[];
-  readonly newsAgeMs: number;
   readonly heardAt: readonly number[];
   /** Watches that overlap each have a queue of their own, which ends with them. */
   readonly queues: readonly Invocation['queue'][];
@@ -31,7 +30,7 @@ const batchers = new WeakMap<Runtime, Batcher<Queued, Reply>>();
 
 /** Merges an event with the like ones that came while the last run was at work. The first one's `work` is done for all. */
 export async function inBatch(event: Omit<Batch, 'heardAt' | 'queues'>, work: Queued['work']): Promise<Reply> {
-  const { invocation, trigger, scopes, newsAgeMs } = event;
+  const { invocation, trigger, scopes } = event;
   const { runtime, enforce, actor, within } = invocation;
   const batcher = batchers.get(runtime) ?? new Batcher(workOnAll, MOST_EVENTS_IN_A_RUN);
   batchers.set(runtime, batcher);
@@ -45,7 +44,7 @@ export async function inBatch(event: Omit<Batch, 'heardAt' | 'queues'>, work: Qu
   );
   const isSerial = rules.some(({ serial }) => serial);
   const names = isSerial || rules.map(({ config }) => config.name);
-  const lane = JSON.stringify([clusters, names, trigger, newsAgeMs === Infinity, enforce, actor, within]);
+  const lane = JSON.stringify([clusters, names, trigger, enforce, actor, within]);
   const queued = { ...event, heardAt: [runtime.clock.now()], queues: [invocation.queue], work };
   return batcher.add(lane, queued, isSerial ? SERIAL_PATIENCE_MS : PATIENCE_MS);
 }
@@ -55,7 +54,6 @@ function workOnAll(events: readonly [Queued, ...Queued[]]): Promise<Reply> {
   return work({
     ...first,
     scopes: mergeScopes(events.flatMap(({ scopes }) => scopes)),
-    newsAgeMs: Math.min(...events.map(({ newsAgeMs }) => newsAgeMs)),
     heardAt: events.flatMap(({ heardAt }) => heardAt),
     queues: [...new Set(events.flatMap(({ queues }) => queues))],
   });

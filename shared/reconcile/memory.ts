@@ -75,7 +75,8 @@ export class RuleMemory {
   }
 
   observe(decisions: readonly Decision[]): void {
-    for (const { record, owners, outcome, code } of decisions) {
+    for (const decision of decisions) {
+      const { record, owners, outcome, code } = decision;
       for (const mapping of mappingsProvenBy(owners)) this.proven.add(mapping);
       if (!this.#isKept) continue;
       for (const { mapping } of owners) if (mapping) this.#mappings.add(mapping);
@@ -92,9 +93,10 @@ export class RuleMemory {
 
       // The memory's guard notes what events say of a record. For one that was spared by something else, it is done here.
       if (!code || code === 'absence-unconfirmed') continue;
-      const { named, justDeleted, perhapsLostUser } = this.heard;
-      if (owners.some((owner) => justDeleted(owner) || perhapsLostUser(owner))) this.#deletedAgain.add(key);
-      if (owners.some((owner) => owner.mapping && named(owner))) this.#inUse.add(key);
+      const { deletedAgo, userLostAgo, vouchesFor } = this.heard;
+      if (owners.some((owner) => Math.min(deletedAgo(owner), userLostAgo(owner)) < Infinity))
+        this.#deletedAgain.add(key);
+      if (vouchesFor(decision, this.api.now())) this.#inUse.add(key);
       if (code === 'too-young' && owners.some(({ mapping }) => mapping)) this.#young.add(key);
     }
   }

@@ -20,9 +20,7 @@ export async function reconcile(request: ReconcileRequest, guards = GUARDS): Pro
 export async function findDue(task: Task, guards = GUARDS): Promise<Pending[]> {
   if (readsAll(task)) await task.memory.open();
   const due = await locally(task, async () => {
-    const { records, extent } = await readRecords(task);
-    task.tally.begin(extent);
-    let due = settle(task, await assess(task, records));
+    let due = settle(task, await assess(task, await readRecords(task)));
     for (const guard of guards) if (due.length) due = settle(task, await askGuard(guard, task, due));
     return due;
   });
@@ -31,14 +29,14 @@ export async function findDue(task: Task, guards = GUARDS): Promise<Pending[]> {
 
 /** Remember what was seen, and say whether to requeue or to continue. */
 export async function conclude(task: Task): Promise<Result> {
-  const { run, found, tally } = task;
+  const { run, found, slice } = task;
   const isComplete = found.errors.length === 0 && !run.signal.aborted;
-  const sawAll = isComplete && readsAll(task) && !tally.isCutShort;
+  const sawAll = isComplete && readsAll(task) && slice.isOnlyOne;
   // What a person approved doesn't depend on the memory, so there its failure is only a warning.
   const remarks = isApproved(task) ? { ...found, errors: found.warnings } : found;
   await locally({ ...task, found: remarks }, () => task.memory.save(sawAll), 'keep the memory');
   await clearStamps(task);
-  return resultOf([tally.end(isComplete)], run.signal);
+  return resultOf([slice.end(isComplete)], run.signal);
 }
 
 function readsAll({ scope, selector }: Task): boolean {

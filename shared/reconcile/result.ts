@@ -1,6 +1,6 @@
 import { OUTCOMES } from '../report/outcome.js';
 import type { Counts, Finding, Remark } from '../report/report.js';
-import type { Slice } from './slice.js';
+import type { Resume } from './scope/resume.js';
 
 /** What has been found so far. It names objects and holds none. */
 export interface Found {
@@ -22,7 +22,7 @@ export interface Result extends Found {
   /** Why to ask again, if there is cause. */
   readonly requeue: Requeue | undefined;
   /** Where to continue, if there are holders left. */
-  readonly next: Slice | undefined;
+  readonly next: Resume | undefined;
 }
 
 export function nothingFound(): Found {

@@ -1,29 +1,95 @@
+import type { Clock } from '../clock.js';
+import type { Counts, Finding } from '../report/report.js';
 import type { Cursor } from '../rules/holders.js';
+import { addCounts, type Found, type Result } from './result.js';
+import { type BrakeCount, type Resume, START } from './scope/resume.js';
+import type { Scope } from './scope/scope.js';
 
-/** How many records a rule has checked in one control plane, and how many of them seem dead. */
-export interface BrakeCount {
-  readonly checked: number;
-  readonly due: number;
-}
+/** Where a reading can go on after a page. No cursor can resume searches, so there one list starts over. */
+export type NextPage = Cursor | 'start-over';
 
 /**
- * Where a rule goes on whose holders were more than one call had time or memory for. The count is that of the slices
- * before it. The brake judges the whole, so from the first slice that has something due, the rest is only counted; then
- * the work begins again at that slice.
+ * As many of a rule's holders as one request has time and memory for: nearly always, all. The brake judges the whole, so
+ * from the first slice that has something due, the rest is only counted; then the work begins again at that slice.
  */
-export interface Slice extends BrakeCount {
-  readonly from?: Cursor | undefined;
-  /** Set while the slices are only counted. */
-  readonly returnTo?: Cursor | undefined;
-  /** Set once they have been. */
-  readonly whole?: BrakeCount | undefined;
+export class Slice {
+  readonly from: Cursor | undefined;
+  readonly isTimed: boolean;
+  readonly #before: Resume;
+  readonly #readUntil: number;
+  #returnTo: Cursor | undefined;
+  #stoppedAt: NextPage | undefined;
+  #pageAt: number;
+  #checked = 0;
+  /** Fixed at the brake, before any write changes the findings. */
+  #soFar: BrakeCount | undefined;
+
+  constructor(
+    { resume = START, readUntil }: Scope,
+    private readonly clock: Clock,
+    private readonly found: Found,
+    private readonly progress: Counts,
+  ) {
+    [this.#before, this.from, this.#returnTo] = [resume, resume.from, resume.returnTo];
+    [this.isTimed, this.#readUntil, this.#pageAt] = [readUntil !== undefined, readUntil ?? Infinity, clock.now()];
+  }
+
+  /** Whether it has all the holders, from the first to the last. */
+  get isOnlyOne(): boolean {
+    return !this.from && !this.#stoppedAt;
+  }
+
+  /** Takes note of a page. The slice ends if memory `isFull`, or if one more page as slow as this would end too late. */
+  endsAfter(records: number, next: NextPage | undefined, isFull: boolean): boolean {
+    const [began, now] = [this.#pageAt, (this.#pageAt = this.clock.now())];
+    this.#checked += records;
+    if (isFull || now + (now - began) > this.#readUntil) this.#stoppedAt = next;
+    return this.#stoppedAt !== undefined;
+  }
+
+  /** The count of all slices together. Undefined if the brake must wait for later ones, unless it `isLifted`. */
+  countWith(due: number, isLifted: boolean): BrakeCount | undefined {
+    const { whole, ...before } = this.#before;
+    this.#soFar = this.#count();
+    if (!isLifted && !whole && this.#stoppedAt) this.#returnTo ??= this.from ?? {};
+    if (this.#isOnlyCounted) return undefined;
+    const dueSoFar = before.due + due + this.found.findings.filter(isWaiting).length;
+    // More may have become due since the slices were counted.
+    return whole && !this.isOnlyOne
+      ? { checked: whole.checked, due: Math.max(whole.due, dueSoFar) }
+      : { checked: this.#soFar.checked, due: dueSoFar };
+  }
+
+  /** What to report, and where to continue. */
+  end(isComplete: boolean): Partial<Result> {
+    if (!this.#isOnlyCounted) return { ...this.found, next: this.#next() };
+    addCounts(this.progress, this.found.counts, -1);
+    // After an error the count is incomplete, so nothing goes on to be released by it.
+    return { errors: this.found.errors, next: isComplete ? this.#next() : undefined };
+  }
+
+  /** Whether these records will be read again, and only then released and reported. */
+  get #isOnlyCounted(): boolean {
+    return this.#returnTo !== undefined || this.#stoppedAt === 'start-over';
+  }
+
+  #next(): Resume | undefined {
+    const [from, returnTo, soFar] = [this.#stoppedAt, this.#returnTo, this.#soFar ?? this.#count()];
+    if (from === 'start-over') return { ...START, from: {}, returnTo: {} };
+    if (from) return { ...soFar, from, returnTo, whole: this.#before.whole };
+    return returnTo && { ...START, from: returnTo, whole: soFar };
+  }
+
+  /** For the slices to come. What a fault or the deadline hid counts as due, or it would outweigh what they find. */
+  #count(): BrakeCount {
+    const { counts, findings } = this.found;
+    const unsettled = this.#checked - counts.checked;
+    const due = unsettled + findings.filter((finding) => isWaiting(finding) || finding.retryable).length;
+    return { checked: this.#before.checked + this.#checked, due: this.#before.due + due };
+  }
 }
 
-export const FIRST_SLICE: Slice = { checked: 0, due: 0 };
-
-/** How far one request has read. */
-export interface Extent {
-  readonly checked: number;
-  /** Where the reading ended, if that was before the last page. No cursor can resume searches, so one list starts over. */
-  readonly stoppedAt?: Cursor | 'start-over' | undefined;
+/** What waits in the memory will be due soon, so the brake counts it now. */
+function isWaiting({ code }: Finding): boolean {
+  return code === 'absence-unconfirmed';
 }

@@ -10,7 +10,7 @@ import { findingOf } from './finding.js';
 import { RuleMemory } from './memory.js';
 import type { ReconcileRequest } from './request.js';
 import { type Found, nothingFound } from './result.js';
-import { Tally } from './tally.js';
+import { Slice } from './slice.js';
 
 /** After a reading that took longer, an owner that it found absent at its start may be back. */
 const SLOW_READING_MS = 1000;
@@ -24,7 +24,7 @@ export interface Task extends ReconcileRequest {
   readonly place: Required<Place>;
   readonly memory: RuleMemory;
   readonly found: Found;
-  readonly tally: Tally;
+  readonly slice: Slice;
   /** What findings, journal records and receipts say they come from. The id is read once something is due. */
   readonly origin: Required<Place> & { clusterId?: string };
   /** Records whose holders have an annotation of the rule's own that is no longer needed. */
@@ -43,7 +43,7 @@ export function createTask(request: ReconcileRequest): Task {
     place,
     memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace, heard),
     found,
-    tally: new Tally(found, run.progress, scope.slice),
+    slice: new Slice(scope, run.runtime.clock, found, run.progress),
     origin: { ...place },
     stamped: [],
   };

@@ -4,6 +4,7 @@ import type { ReconcileRequest, Run } from './request.js';
 import { type Found, nothingFound, type Result, resultOf } from './result.js';
 import { heardIn } from './scope/heard.js';
 import { holderKindsIn } from './scope/holder-kind.js';
+import type { Scope } from './scope/scope.js';
 import { type Selector, selectorFor } from './scope/selector.js';
 import type { Work } from './scope/work.js';
 import type { Rule } from '../rules/rule.js';
@@ -23,11 +24,14 @@ export async function requestFor(
   rule: Rule,
   selector: Selector | undefined,
   found: Found,
+  kindsIn: Scope = work.scope,
 ): Promise<ReconcileRequest | undefined> {
   if (!selector) return undefined;
   const { plane, scope } = work;
   const place = { cluster: plane.name, rule: rule.config.name };
-  const kinds = await locally({ run, found, place }, () => holderKindsIn(work, rule, found, run.signal));
+  const kinds = await locally({ run, found, place }, () =>
+    holderKindsIn({ ...work, scope: kindsIn }, rule, found, run.signal),
+  );
   return kinds && { run, plane, rule, kinds, scope, selector, heard: heardIn(scope) };
 }
 
@@ -40,7 +44,7 @@ export async function inSlices(first: ReconcileRequest | undefined, guards = GUA
 /** Adds the result, and returns the request that continues it. A shard, which has a deadline, leaves that to the queue. */
 export function goOn(request: ReconcileRequest, result: Result, results: Result[]): ReconcileRequest | undefined {
   const { run, scope } = request;
-  const slice = run.signal.aborted || scope.readUntil !== undefined ? undefined : result.next;
-  results.push(slice ? { ...result, next: undefined } : result);
-  return slice && { ...request, scope: { ...scope, slice } };
+  const resume = run.signal.aborted || scope.readUntil !== undefined ? undefined : result.next;
+  results.push(resume ? { ...result, next: undefined } : result);
+  return resume && { ...request, scope: { ...scope, resume } };
 }

@@ -1,5 +1,5 @@
+import { sizeOf } from '../../cluster/objects.js';
 import { amend } from '../../rules/decision.js';
-import { sizeOf } from '../read/records.js';
 import { forHolder, settle, type Task } from '../task.js';
 import { journalFor } from './journal.js';
 import { LastCheck } from './last-check.js';

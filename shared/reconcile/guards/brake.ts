@@ -2,7 +2,7 @@ import { explained } from '../../cluster/fault.js';
 import { spare } from '../../rules/decision.js';
 import type { CommonConfig } from '../../rules/schema.js';
 import { countRecords } from '../read/records.js';
-import type { BrakeCount } from '../slice.js';
+import type { BrakeCount } from '../scope/resume.js';
 import type { Task } from '../task.js';
 import type { Guard } from './guard.js';
 
@@ -14,11 +14,11 @@ export const brake: Guard = {
   question: "Do few enough of the rule's records seem dead?",
   passed: 'the brake judges a whole sweep, and not one record',
   async check(task, due) {
-    const { run, rule, tally } = task;
+    const { run, rule, slice } = task;
     const isLifted = run.options.force === true || run.options.unbraked === true;
-    tally.add(due.length, isLifted);
-    if (tally.isOnlyCounted) return [];
-    const text = isLifted ? undefined : brakeReason(rule.config.brake, await countAll(task));
+    const read = slice.countWith(due.length, isLifted);
+    if (!read) return [];
+    const text = isLifted ? undefined : brakeReason(rule.config.brake, await countAll(task, read));
     return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
   },
 };
@@ -33,10 +33,9 @@ export function brakeReason(
 }
 
 /** All the rule's records in the caller's scope, also those that events, a plan or a finalizer didn't point at. */
-async function countAll(task: Task): Promise<BrakeCount> {
-  const { api, rule, scope, selector, tally, memory } = task;
+async function countAll(task: Task, read: BrakeCount): Promise<BrakeCount> {
+  const { api, rule, scope, selector, memory } = task;
   const { brake, remembers } = rule.config;
-  const read = tally.whole();
   // Events come one at a time, so all that the memory has as missing counts as due with them.
   const missing =
     remembers && scope.hints && selector.isPart ? await memory.missing.read().catch(() => undefined) : undefined;

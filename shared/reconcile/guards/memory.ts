@@ -62,8 +62,10 @@ async function recall(task: Task, due: readonly Decision[]): Promise<Map<Decisio
   const before = await memory.missing.read();
 
   // An owner that an event names, or that is there and only counts as gone, is not one that has yet to come.
-  const hasExisted = ({ owners, basis }: Decision): boolean =>
-    basis !== undefined || owners.some((owner) => owner.mapping && (owner.uid !== undefined || heard.named(owner)));
+  const hasExisted = (decision: Decision): boolean =>
+    decision.basis !== undefined ||
+    decision.owners.some(({ mapping, uid }) => mapping && uid !== undefined) ||
+    heard.vouchesFor(decision, now);
   const records = due.map((decision) => {
     const key = memory.keyOf(decision.record);
     const mustBeSeen = rule.config.mustBeSeenLive && !before.has(key) && !hasExisted(decision);
@@ -84,9 +86,8 @@ async function recall(task: Task, due: readonly Decision[]): Promise<Map<Decisio
     } of known) {
       const since = entries.get(key) ?? 0;
       const wasUnwatched = seconds - Math.max(since, seen?.get(key) ?? 0) > UNWATCHED_SECONDS;
-      const isNews = owners.some((owner) => heard.justDeleted(owner) || (wasUnwatched && heard.perhapsLostUser(owner)));
-      if (!since) entries.set(key, seconds);
-      else if (isNews) entries.set(key, Math.max(since, seconds - Math.floor((scope.newsAgeMs ?? 0) / 1000)));
+      const ages = [...owners.map(heard.deletedAgo), ...(wasUnwatched ? owners.map(heard.userLostAgo) : [])];
+      entries.set(key, since ? Math.max(since, seconds - Math.floor(Math.min(...ages) / 1000)) : seconds);
     }
   };
   const missing = await memory.missing.update(beginWaits);

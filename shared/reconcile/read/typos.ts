@@ -6,7 +6,7 @@ export function typoCheck({ rule, scope, kinds, resource, place, found }: Task):
   see: (holder: KubeObject) => void;
   warn: () => void;
 } {
-  const isPart = scope.hints ?? scope.name ?? scope.slice?.from;
+  const isPart = scope.hints ?? scope.name;
   let lacking: string[] | undefined = rule.config.preset || isPart ? [] : undefined;
   return {
     see(holder) {

@@ -7,7 +7,6 @@ import type { Guard } from '../guards/guard.js';
 import { GUARDS } from '../guards/index.js';
 import { memory } from '../guards/memory.js';
 import type { ReconcileRequest } from '../request.js';
-import { heardIn } from '../scope/heard.js';
 import { isWritable } from '../task.js';
 
 export interface DepartingObject extends ObjectRef {
@@ -17,8 +16,7 @@ export interface DepartingObject extends ObjectRef {
 
 /** The same request, with these objects counting as gone. They are still in sight, which proves that they existed. */
 export function asIfGone(request: ReconcileRequest, objects: readonly DepartingObject[]): ReconcileRequest {
-  const { rule, scope } = request;
-  const heard = heardIn(scope);
+  const { rule, heard } = request;
   const isDeparting = isOneOf(objects);
   // A record that names an object which will stay is only planned. But a join leaves no trace of whom it passed over, so
   // a rule that joins and writes must see that object.
@@ -28,7 +26,13 @@ export function asIfGone(request: ReconcileRequest, objects: readonly DepartingO
   return {
     ...request,
     rule: told(rule, departing),
-    heard: { ...heard, named: (standing) => isDeparting(standing) || heard.named(standing) },
+    heard: {
+      ...heard,
+      named: (standing) => isDeparting(standing) || heard.named(standing),
+      vouchesFor: (decision, now) =>
+        decision.owners.some((standing) => standing.mapping && isDeparting(standing)) ||
+        heard.vouchesFor(decision, now),
+    },
   };
 }
 

@@ -23,13 +23,12 @@ export class Departing {
     const own = work.rules.includes(rule) ? selectorFor(rule, work) : undefined;
     const named = namedBy(rule, this.objects);
     const found = nothingFound();
-    // The scope must not narrow the holders' kinds, nor let an old answer say that they aren't served.
-    const given = named.length
-      ? await requestFor(run, { ...work, scope: {} }, rule, widened(own, rule, named), found)
-      : await requestFor(run, work, rule, own, found);
     // Only a shard's own rule resumes at its cursor and stops at its deadline. One that runs for a finalizer reads all.
-    const scope = own ? work.scope : { ...work.scope, slice: undefined, readUntil: undefined };
-    const request = given && asIfGone({ ...given, scope, run: this.#listeningTo(run, named) }, this.objects);
+    const scope = own ? work.scope : { ...work.scope, resume: undefined, readUntil: undefined };
+    const selector = named.length ? widened(own, rule, named) : own;
+    // The scope must not narrow the holders' kinds, nor let an old answer say that they aren't served.
+    const given = await requestFor(run, { ...work, scope }, rule, selector, found, named.length ? {} : scope);
+    const request = given && asIfGone({ ...given, run: this.#listeningTo(run, named) }, this.objects);
 
     const result = resultOf([found, ...(await inSlices(request, guardsFor(this.objects)))], run.signal);
     if (named.length && (result.errors.length || result.next || run.signal.aborted))

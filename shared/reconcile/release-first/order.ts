@@ -1,4 +1,5 @@
 import { refOf } from '../../cluster/objects.js';
+import { tellsOfWrite } from '../../report/codes.js';
 import { countsOf, type Finding } from '../../report/report.js';
 import { amend } from '../../rules/decision.js';
 import { apply } from '../apply/apply.js';
@@ -44,11 +45,10 @@ export async function reconcileInOrder(run: Run, work: Work): Promise<Partial<Re
   return [found, ...withoutOverruled(results)];
 }
 
-/** A record whose owner lies in a later slice waits for it in the first round, and is decided anew in that slice's. */
+/** A record whose owner lies in a later slice is decided anew in that slice's round. A write is never overruled. */
 function withoutOverruled(results: readonly Result[]): Result[] {
   const last = new Map(results.flatMap(({ findings }) => findings).map((finding) => [finding.id, finding]));
-  const isOverruled = (finding: Finding): boolean =>
-    finding.code === 'owner-terminating' && last.get(finding.id) !== finding;
+  const isOverruled = (finding: Finding): boolean => !tellsOfWrite(finding.code) && last.get(finding.id) !== finding;
   return results.map(({ counts, findings, ...rest }) => ({
     ...rest,
     counts: addCounts({ ...counts }, countsOf(findings.filter(isOverruled)), -1),

@@ -1,6 +1,6 @@
 import type { ObjectRef } from '../../cluster/names.js';
 import type { Transition } from '../../rules/interest.js';
-import type { Slice } from '../slice.js';
+import type { Resume } from './resume.js';
 
 /** That something happened to an object. It says where to look, and is never believed. */
 export interface Hint {
@@ -12,6 +12,8 @@ export interface Hint {
   readonly namespace?: string | undefined;
   /** Absent when a whole collection was deleted. */
   readonly name?: string | undefined;
+  /** How long ago it came. Infinity once a run has told the memory of it, so that it is no news. Default: 0. */
+  readonly ageMs?: number | undefined;
 }
 
 /** What to reconcile. An event, a shard, a gcloud call and the command line differ in nothing else. */
@@ -32,17 +34,15 @@ export interface Scope {
   readonly reviewedOwners?: ReadonlyMap<string, readonly ObjectRef[] | undefined> | undefined;
   /** Only records that these may have affected. */
   readonly hints?: readonly Hint[] | undefined;
-  /** With `hints`: how long ago they came. Infinity if a run has taken note of them, so that they are no news. Default: 0. */
-  readonly newsAgeMs?: number | undefined;
   /** With `hints`: they are a tenant's choice and no events. Only records that have no other owners are meant. */
   readonly exclusive?: boolean | undefined;
   /** For one rule in one control plane: where to go on. */
-  readonly slice?: Slice | undefined;
+  readonly resume?: Resume | undefined;
   /** On the local clock. After this no page is read, which leaves time to act on the earlier ones. */
   readonly readUntil?: number | undefined;
 }
 
 /** Whether the scope means every record of its rules. */
-export function isWhole({ namespace, name, only, hints, slice }: Scope): boolean {
-  return [namespace, name, only, hints, slice?.from].every((part) => part === undefined);
+export function isWhole({ namespace, name, only, hints, resume }: Scope): boolean {
+  return [namespace, name, only, hints, resume?.from].every((part) => part === undefined);
 }

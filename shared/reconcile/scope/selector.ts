@@ -85,15 +85,19 @@ function selectByHints(rule: Rule, hints: readonly Hint[], { exclusive }: Scope)
 
 /** Tells whether an object is one of these. A field that is absent matches everything. */
 export function matcher(patterns: readonly Partial<ObjectRef>[]): (object: ObjectRef) => boolean {
+  const matchesOf = matchesAmong(patterns);
+  return (object) => matchesOf(object).length > 0;
+}
+
+/** The same, giving the patterns that match. */
+export function matchesAmong<P extends Partial<ObjectRef>>(patterns: readonly P[]): (object: ObjectRef) => P[] {
   const byName = groupBy(patterns, ({ name }) => name);
   return (object) =>
-    [byName.get(object.name), byName.get(undefined)].some((candidates) =>
-      candidates?.some(
-        ({ group, kind, namespace, uid }) =>
-          (!kind || (kind === object.kind && group === object.group)) &&
-          (namespace === undefined || namespace === object.namespace) &&
-          (!uid || !object.uid || uid === object.uid),
-      ),
+    [...(byName.get(object.name) ?? []), ...(byName.get(undefined) ?? [])].filter(
+      ({ group, kind, namespace, uid }) =>
+        (!kind || (kind === object.kind && group === object.group)) &&
+        (namespace === undefined || namespace === object.namespace) &&
+        (!uid || !object.uid || uid === object.uid),
     );
 }
 

@@ -148,6 +148,19 @@ describeWith(['cluster'], 'work that meets a fault', () => {
     expect([outcomes(report).team, members]).toEqual(['failed', ['a']]);
   });
 
+  it('one that is turned away three times is reported once, as released, and then the finalizer goes', async () => {
+    const pod = await cluster.create(finalizedPods.pod(namespace, 'a'));
+    await cluster.create(roster(namespace, 'team', ['a']));
+    await cluster.delete(pod);
+    const refusals = proxy.intercept(
+      ({ method, path }) => method === 'PATCH' && path.includes('/rosters/'),
+      (_request, { reply }) => reply(429, {}),
+      { times: 3 },
+    );
+    const report = await reclaimer(proxy, [finalizedPods.ledger, finalizedPods.finalizer]).sweep({ namespace });
+    expect([refusals.hits, report.counts, await cluster.exists(pod)]).toEqual([3, { checked: 2, released: 2 }, false]);
+  });
+
   describe('under watch', () => {
     function startWatch(rules: object[], overrides: object, sweepEveryMs?: number) {
       const { runtime } = reclaimer(proxy, rules, overrides);

@@ -1,5 +1,6 @@
 import { beforeAll, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { openEnvelope } from '../../../shared/events/envelope.js';
+import { consume } from '../../../shared/queue/consume.js';
 import { handleMessage } from '../../../shared/queue/message.js';
 import { httpProxy, pushEnvelope, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster, usePubSub } from '../../sandbox/suite.js';
@@ -114,6 +115,35 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     );
     const { released, held } = await sweep({ count: 10, percent: 1 });
     expect([fault.hits > 0, sum(released), sum(held)]).toEqual([true, 0, 24]);
+  });
+
+  it.each([
+    ['the pause', /\/namespaces$/],
+    ['the owners', /\/httpproxies/],
+  ])('is held if a fault in reading %s hid what was due in the earlier parts', async (_what, failing) => {
+    await plant(30, 30, 12);
+    const fault = proxy.intercept(
+      ({ path }) => failing.test(path) && pagesAsked() < 3,
+      (_request, { reply }) => reply(503),
+    );
+    const { released, held } = await sweep({ count: 10, percent: 4 });
+    expect([fault.hits > 0, sum(released), sum(held)]).toEqual([true, 0, 12]);
+  });
+
+  it('hands on as due what its deadline kept it from judging', async () => {
+    await plant(30, 0, 0);
+    const product = reclaimer(proxy, [{ ...leases.rule, confirmAfter: '0s' }]);
+    const [timeUp, added] = [new AbortController(), [] as any[]];
+    proxy.intercept(
+      ({ path }) => path.includes('/httpproxies'),
+      (_request, { hang }) => (timeUp.abort(new Error('the deadline is near')), hang()),
+    );
+    const queue = { add: async (shard: object) => void added.push(shard) };
+    await consume(
+      { ...product.invocation, queue, signal: timeUp.signal, deadline: 0 },
+      { version: 1, type: 'shard', sweepId: 'sweep-1', cluster: 'lab', rule: 'leases', apply: true },
+    );
+    expect(added).toMatchObject([{ resume: { checked: PAGE, due: PAGE } }]);
   });
 
   it('is held from where the parts add up, if owners go after they were counted', async () => {

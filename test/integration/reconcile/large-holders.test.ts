@@ -1,6 +1,6 @@
 import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { LIMITS } from '../../../shared/limits.js';
-import { httpProxy, startProxy } from '../../sandbox/index.js';
+import { merge, httpProxy, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { reclaimer } from '../harness.js';
 import { finalizedPods, lease, leases, namespaceNamed, numbered, roster } from '../user-rules.js';
@@ -79,6 +79,9 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     ]);
 
     expect((await both.sweep({ namespace }, { apply: false })).counts).toEqual({ checked: 81, planned: 81 });
-    expect((await both.sweep({ namespace })).counts).toEqual({ checked: 81, released: 81 });
+    const keep = { annotations: { 'kube-reclaim/keep': 'true' } };
+    const last = names.toSorted().at(-1)!;
+    await cluster.create(merge(roster(namespace, 'kept', [last]), { metadata: keep }));
+    expect((await both.sweep({ namespace })).counts).toEqual({ checked: 82, released: 80, kept: 1, waiting: 1 });
   });
 });

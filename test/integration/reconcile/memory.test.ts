@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { configMap, httpProxy, reclaim, startProxy, writeTemp } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
-import { configFor, isWrite, reclaimer } from '../harness.js';
+import { configFor, isWrite, MINUTE, reclaimer } from '../harness.js';
 import { deadClaim, entries, finalizers } from '../scenes.js';
 import {
   confined,
@@ -212,6 +212,36 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       expect(await entries.standing(cluster, world.namespace)).toEqual(['never-there']);
     });
 
+    it.each([
+      ['has told the memory', undefined],
+      ['met a fault', true],
+    ])('an event that %s says nothing in its recheck for a record that came after it', async (_what, isNews) => {
+      const world = await inUse(['waits', 'other']);
+      await world.deleteOwners('waits');
+      const scopes = [{ cluster: 'lab', hints: ['waits', 'restored'].map(world.deletion) }];
+      const rechecks: any[] = [];
+      await world.deliver({ version: 1, type: 'event', scopes }, rechecks);
+      await world.claims('restored');
+      const since = new Date(Date.now() - MINUTE).toISOString();
+      expect(codes((await world.deliver({ ...rechecks[0], since, isNews })).report)).toEqual({
+        waits: 'absence-unconfirmed',
+        restored: 'never-seen',
+      });
+      world.pass(11);
+      expect(codes(await world.sweep())).toEqual({ waits: 'released', restored: 'never-seen' });
+    });
+
+    it('one that met a fault still speaks in its recheck for a record that was there before it', async () => {
+      const world = await leftAlone(cluster, proxy);
+      await world.claims('a');
+      const rechecks: any[] = [];
+      world.faults.push(({ path }) => (path.endsWith('/seatleases') ? 401 : undefined));
+      const scopes = [{ cluster: 'lab', hints: [world.deletion('a')] }];
+      await world.deliver({ version: 1, type: 'event', scopes }, rechecks);
+      world.faults.pop();
+      expect(codes((await world.deliver(rechecks[0])).report)).toEqual({ a: 'absence-unconfirmed' });
+    });
+
     it("a finalizer is in use only if its owner was seen, and not for its holder's being alive", async () => {
       const { holder, finalizer, owner } = finalizers.rule as any;
       const rule = {
@@ -272,7 +302,7 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
     for (const name of names.slice(1)) await world.event(name);
     world.pass(11);
     for (const within of [{}, { namespace: world.namespace }])
-      expect(codes(await world.sweep({ ...within, hints: [world.deletion('c-1')], newsAgeMs: Infinity }))).toEqual({
+      expect(codes(await world.sweep({ ...within, hints: [{ ...world.deletion('c-1'), ageMs: Infinity }] }))).toEqual({
         'c-1': 'brake',
       });
     expect((await world.sweep()).counts).toEqual({ checked: 20, live: 1, held: 19 });
