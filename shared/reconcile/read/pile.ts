@@ -37,11 +37,12 @@ export class Pile {
   ): Promise<void> {
     const { task } = this;
     this.#unjudged = this.#unjudged.concat(records);
-    if (!page.next) return;
-    if (isOneListForAllPages(this.#unjudged.length)) this.#forAllPages ??= new Evidence(task.api, true);
-    if (!this.#forAllPages && (this.#unjudgedBytes += bytesOf(records, page.holders.length, page.bytes)) <= MOST_BYTES)
-      return;
-
+    if (!this.#forAllPages) {
+      if (!page.next) return;
+      this.#unjudgedBytes += bytesOf(records, page.holders.length, page.bytes);
+      if (isOneListForAllPages(this.#unjudged.length)) this.#forAllPages = new Evidence(task.api, true);
+      else if (this.#unjudgedBytes <= MOST_BYTES) return;
+    }
     const due = settle(task, await assess(task, this.#unjudged, this.#forAllPages)).map(({ record }) => record);
     [this.#suspects, this.#suspectBytes] = [this.#suspects.concat(due), this.#suspectBytes + bytesOf(due)];
     [this.#unjudged, this.#unjudgedBytes] = [[], 0];
