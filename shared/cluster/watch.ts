@@ -123,9 +123,7 @@ function parseEvent(line: string): WatchEvent | Fault {
   const event = tryParseJson(line);
   const [type, object] = [valueAt(event, ['type']), valueAt(event, ['object'])];
   if (type === 'ERROR') {
-    // A cursor from the future means that etcd was restored, which is as much a gap as a cursor that is too old.
-    const isAhead = String(valueAt(object, ['message'])).includes('Too large resource version');
-    const code = isAhead ? 410 : Number(valueAt(object, ['code'])) || 500;
+    const code = Number(valueAt(object, ['code'])) || 500;
     return new Fault(`the watch ended with ${describeRefusal(code, object)}`, { transient: true, code });
   }
   const metadata = valueAt(object, ['metadata']);

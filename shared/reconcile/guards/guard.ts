@@ -18,9 +18,9 @@ export async function askGuard(guard: Guard, task: Task, due: readonly Decision[
   try {
     const decisions = await guard.check(task, due);
     if (!task.run.options.explain) return decisions;
-    return decisions.map((decision) =>
-      isFinal(decision) || decision.checks.at(-1)?.question === question ? decision : pass(decision, question, passed),
-    );
+    // A guard that had nothing of its own to say left the checks as they were.
+    const before = new Set(due.map(({ checks }) => checks));
+    return decisions.map((it) => (!isFinal(it) && before.has(it.checks) ? pass(it, question, passed) : it));
   } catch (error) {
     task.run.signal.throwIfAborted();
     return unanswered(guard, due, error);

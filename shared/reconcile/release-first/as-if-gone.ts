@@ -1,11 +1,12 @@
 import type { ObjectRef } from '../../cluster/names.js';
 import { groupBy } from '../../group-by.js';
-import { amend, type Standing } from '../../rules/decision.js';
+import type { Standing } from '../../rules/decision.js';
 import type { Rule } from '../../rules/rule.js';
 import { confirm } from '../guards/confirm.js';
 import type { Guard } from '../guards/guard.js';
 import { GUARDS } from '../guards/index.js';
 import { memory } from '../guards/memory.js';
+import { ownerStays } from '../guards/owner-stays.js';
 import type { ReconcileRequest } from '../request.js';
 import { isWritable } from '../task.js';
 
@@ -38,7 +39,7 @@ export function asIfGone(request: ReconcileRequest, objects: readonly DepartingO
 
 /** A record of a departing object needs no second sighting, and is only planned if that object will stay. */
 export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[] {
-  const [isDeparting, willStay] = [isOneOf(objects), isOneOf(objects.filter(({ isDryRun }) => isDryRun))];
+  const [isDeparting, staying] = [isOneOf(objects), objects.filter(({ isDryRun }) => isDryRun)];
   const forTheRest = (guard: Guard): Guard => ({
     ...guard,
     async check(task, due) {
@@ -46,18 +47,8 @@ export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[]
       return [...(groups.get(true) ?? []), ...(await guard.check(task, groups.get(false) ?? []))];
     },
   });
-  const dryRun: Guard = {
-    question: 'Will its owner really go?',
-    passed: 'no dry run keeps its finalizer',
-    check: ({ api }, due) =>
-      due.map((decision) =>
-        api.options.writable && decision.owners.some(willStay)
-          ? amend(decision, 'planned', 'mode: dry-run keeps it from being written')
-          : decision,
-      ),
-  };
   const guards = GUARDS.map((guard) => (guard === memory || guard === confirm ? forTheRest(guard) : guard));
-  return objects.some(({ isDryRun }) => isDryRun) ? [...guards, dryRun] : guards;
+  return staying.length ? [...guards, ownerStays(isOneOf(staying))] : guards;
 }
 
 function isOneOf(objects: readonly ObjectRef[]): (standing: Standing) => boolean {
