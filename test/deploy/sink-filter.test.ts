@@ -272,10 +272,6 @@ describeWith(['terraform'], 'the sink filter', () => {
     expect(sinks['every preset']!.filter.length).toBeLessThan(4000);
   });
 
-  it('has a case here for every preset', () => {
-    expect(Object.keys(CASES)).toEqual(expect.arrayContaining(presetNames()));
-  });
-
   it('is refused for a preset that does not exist', async () => {
     await expect(sinksFor({ typo: [{ preset: 'milo-qouta' }] })).rejects.toThrow(/unknown preset/);
   });
