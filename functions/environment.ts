@@ -4,6 +4,7 @@ import { loadConfig, parseConfig } from '../shared/config/load.js';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.js';
 import { ConfigError } from '../shared/errors.js';
 import { structuredLog } from '../shared/log.js';
+import type { Invocation } from '../shared/queue/invocation.js';
 import { notifierFor } from '../shared/queue/notifier.js';
 import type { Sink } from '../shared/report/sink.js';
 import { localSweep, sweepByAdmin } from '../shared/report/sinks/notifications/sweep-line.js';
@@ -13,17 +14,15 @@ const WORKING_SHARE = 0.8;
 /** A target that is slow holds up a reply for no longer. What it missed is sent after the next scan or sweep. */
 const NOTIFY_WITHIN_MS = 45_000;
 
-let runtime: Runtime | undefined;
-let sinks: Sink[] | undefined;
+let made: Pick<Invocation, 'runtime' | 'sinks'> | undefined;
 
-/** Made at the first request, so that a bad config is reported to a caller instead of only crashing the start. */
-export function instanceRuntime(): Runtime {
-  return (runtime ??= runtimeFrom(process.env));
-}
-
-/** One notifier for all requests, so that together they keep to a chat's pace. */
-export function instanceSinks(): Sink[] {
-  return (sinks ??= sinksFrom(instanceRuntime(), process.env));
+/**
+ * Made at the first request, so that a bad config is reported to a caller instead of only crashing the start. All requests
+ * share one notifier, so that together they keep to a chat's pace.
+ */
+export function instance(): Pick<Invocation, 'runtime' | 'sinks'> {
+  const runtime = made?.runtime ?? runtimeFrom(process.env);
+  return (made ??= { runtime, sinks: sinksFrom(runtime, process.env) });
 }
 
 function sinksFrom(runtime: Runtime, { RECLAIM_ADMIN_FUNCTION: admin }: NodeJS.ProcessEnv): Sink[] {

@@ -8,7 +8,7 @@ import { structuredLog as log } from '../shared/log.js';
 import type { Invocation, Reply } from '../shared/queue/invocation.js';
 import { bearerToken } from './bearer.js';
 import { isAllowed } from './callers.js';
-import { instanceRuntime, instanceSinks, workingTimeMs } from './environment.js';
+import { instance, workingTimeMs } from './environment.js';
 
 export type Handler = (invocation: Invocation, body: Buffer, request: Request) => Promise<Reply<Report | ScanReport>>;
 
@@ -44,8 +44,7 @@ export function serve(handler: Handler, options: ServeOptions = {}): HttpFunctio
     let configured = false;
     let reply: Reply<Report | ScanReport>;
     try {
-      const runtime = instanceRuntime();
-      const sinks = instanceSinks();
+      const { runtime, sinks } = instance();
       configured = true;
       const enforce = runtime.config.mode === 'enforce';
       const invocation = { runtime, log, sinks, signal: timeUp.signal, deadline, enforce };

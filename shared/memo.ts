@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 
-/** Gives the same result for the same key. Unlike `SharedReads` it is for one run, and so keeps a failed read too. */
+/** Gives the same result for the same key. Unlike `SharedReads` it never expires, and keeps a failed read too. */
 export type Memo = <T extends object>(key: string | object, make: () => T) => T;
 
 export function memo(): Memo {

@@ -1,6 +1,7 @@
 import type { PubSub, Topic } from '@google-cloud/pubsub';
 import { within } from '../clock.js';
 import { messageOf } from '../errors.js';
+import { type Memo, memo } from '../memo.js';
 
 export interface Message {
   readonly data: Buffer | string;
@@ -15,7 +16,7 @@ const GRPC_DEADLINE_EXCEEDED = 4;
 /** A client of the library, which has one connection, and the topics that publish through it. */
 interface Channel {
   readonly client: PubSub;
-  readonly topics: Map<string, Topic>;
+  readonly topics: Memo;
 }
 
 /** Pub/Sub. Its library is as slow to load as all the rest, so runs that publish nothing never load it. */
@@ -58,7 +59,7 @@ export class Bus {
     const options = { 'grpc.use_local_subchannel_pool': 1, ...(this.project && { projectId: this.project }) };
     return (this.#channel ??= import('./client.js').then(({ PubSub }) => ({
       client: new PubSub(options),
-      topics: new Map(),
+      topics: memo(),
     })));
   }
 
@@ -80,15 +81,9 @@ export class Bus {
 }
 
 function topicOf({ client, topics }: Channel, name: string): Topic {
-  const topic =
-    topics.get(name) ??
-    client.topic(name, {
-      // A release waits for its record, so only messages that are ready together are sent together.
-      batching: { maxMilliseconds: 1, maxMessages: 500 },
-      gaxOpts: { timeout: CALL_TIMEOUT_MS },
-    });
-  topics.set(name, topic);
-  return topic;
+  // A release waits for its record, so only messages that are ready together are sent together.
+  const batching = { maxMilliseconds: 1, maxMessages: 500 };
+  return topics(name, () => client.topic(name, { batching, gaxOpts: { timeout: CALL_TIMEOUT_MS } }));
 }
 
 /** Any answer from Pub/Sub has a gRPC code of its own. Our own time-out has none. */

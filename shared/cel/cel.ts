@@ -1,6 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { messageOf } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import { memo } from '../memo.js';
 import { OverBudget, withinBudget } from './budget.js';
 import { registerFunctions, registerRewrites } from './functions.js';
 import { checkPattern } from './patterns.js';
@@ -51,21 +52,16 @@ registerFunctions(base);
 const runner = base.clone({ unlistedVariablesAreDyn: true, limits: { maxDepth: 8 * LIMITS.expressionDepth } });
 registerRewrites(runner);
 
-const checkers = new Map<string, Environment>();
-
-function checkerWith(names: readonly string[]): Environment {
-  const checker =
-    checkers.get(names.join()) ?? names.reduce((known, name) => known.registerVariable(name, 'dyn'), base.clone());
-  checkers.set(names.join(), checker);
-  return checker;
-}
+const checkers = memo();
 
 /** Throws if the source doesn't parse, uses a variable that isn't among `names`, or has the wrong type. */
 export function compile<T>(source: string, names: readonly string[], type: ResultType<T>): Expression<T> {
   if (source.length > LIMITS.expressionLength) {
     throw new Error(`the expression is longer than the limit of ${LIMITS.expressionLength} characters`);
   }
-  const environment = checkerWith(names);
+  const environment = checkers(names.join(), () =>
+    names.reduce((known, name) => known.registerVariable(name, 'dyn'), base.clone()),
+  );
   const { valid, error, type: actual = 'dyn' } = environment.check(source);
   if (!valid) {
     // A long chain of operators has no depth that the parser counts, and overflows the type checker's stack.

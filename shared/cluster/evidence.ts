@@ -101,7 +101,7 @@ export class Evidence {
         return sighting.state === 'absent' && !couldExist(owner) ? unknown(owner, invalidName(owner)) : sighting;
       };
     } catch (error) {
-      return (owner) => unread(owner, error);
+      return unread(error);
     }
   }
 
@@ -114,13 +114,11 @@ export class Evidence {
     }
     const byNamespace = groupBy(wanted, ({ namespace }) => namespace);
     if (namespacesToList(byNamespace.keys()).includes(undefined)) return this.#readIn(undefined, resource, wanted);
-    const reads = Array.from(byNamespace, async ([namespace, owners]) => {
-      const failed =
-        (error: unknown): Reading =>
-        (owner) =>
-          unread(owner, error);
-      return [namespace, await this.#readIn(namespace, resource, owners).catch(failed)] as const;
-    });
+    const reads = Array.from(
+      byNamespace,
+      async ([namespace, owners]) =>
+        [namespace, await this.#readIn(namespace, resource, owners).catch(unread)] as const,
+    );
     const readings = new Map(await Promise.all(reads));
     return (owner) => readings.get(owner.namespace)?.(owner) ?? notRead(owner);
   }
@@ -179,7 +177,7 @@ export class Evidence {
       const object = await this.api.get(resource, target, areMetadata(resource.fields));
       return (owner) => seen(owner, object && presenceOf(object, resource));
     } catch (error) {
-      return (owner) => unread(owner, error);
+      return unread(error);
     }
   }
 }
@@ -207,13 +205,15 @@ function unknown(owner: ObjectRef, why: string, transient = false): Sighting {
   return { owner, state: 'unknown', why, transient };
 }
 
-function unread(owner: ObjectRef, error: unknown): Sighting {
-  const named = isDnsSubdomain(owner.name) && isDnsLabel(owner.namespace ?? 'none');
-  // Text that isn't a valid name may be a secret that a wrong rule read, and a fault's message has it in the path.
-  const why = named
-    ? `${formatRef(owner)}: ${messageOf(error)}`
-    : `${owner.kind}: ${error instanceof Fault ? error.detail : messageOf(error)}`;
-  return unknown(owner, `cannot read ${why}`, isTransient(error));
+function unread(error: unknown): Reading {
+  return (owner) => {
+    const named = isDnsSubdomain(owner.name) && isDnsLabel(owner.namespace ?? 'none');
+    // Text that isn't a valid name may be a secret that a wrong rule read, and a fault's message has it in the path.
+    const why = named
+      ? `${formatRef(owner)}: ${messageOf(error)}`
+      : `${owner.kind}: ${error instanceof Fault ? error.detail : messageOf(error)}`;
+    return unknown(owner, `cannot read ${why}`, isTransient(error));
+  };
 }
 
 /** Why this owner can't even be asked for. */

@@ -11,7 +11,7 @@ const learned = new WeakMap<Transport, LRUCache<string, number>>();
 
 /** How many objects to ask for next. The server counts a page in objects, whereas memory is spent in bytes. */
 export class PageSize {
-  #items: number;
+  items: number;
   readonly #learned: LRUCache<string, number>;
 
   constructor(
@@ -21,22 +21,18 @@ export class PageSize {
   ) {
     this.#learned = learned.get(connection) ?? new LRUCache({ max: 1000, ttl: 60 * 60_000 });
     learned.set(connection, this.#learned);
-    this.#items = Math.min(most, this.#learned.get(list) ?? most);
-  }
-
-  get items(): number {
-    return this.#items;
+    this.items = Math.min(most, this.#learned.get(list) ?? most);
   }
 
   /** A page of one can't be made shorter. A server that answers it at length doesn't page at all. */
   get mostBytes(): number {
-    return this.#items > 1 ? LIMITS.pageBytes : LIMITS.replyBytes;
+    return this.items > 1 ? LIMITS.pageBytes : LIMITS.replyBytes;
   }
 
   /** After a page that was too long. False if there is no shorter one. */
   shrink(): boolean {
-    if (this.#items === 1) return false;
-    this.#set(this.#items / SHRINK);
+    if (this.items === 1) return false;
+    this.#set(this.items / SHRINK);
     return true;
   }
 
@@ -45,7 +41,7 @@ export class PageSize {
   }
 
   #set(items: number): void {
-    this.#items = Math.max(1, Math.min(this.most, Math.floor(items)));
-    if (this.#items < this.most) this.#learned.set(this.list, this.#items);
+    this.items = Math.max(1, Math.min(this.most, Math.floor(items)));
+    if (this.items < this.most) this.#learned.set(this.list, this.items);
   }
 }

@@ -23,7 +23,7 @@ export interface ControlPlane {
   /** Saved objects have none. */
   readonly origin?: PlaneOrigin | undefined;
   /** Why nothing may be released here for now, although it can be read. */
-  readonly frozen?: ((signal?: AbortSignal) => Promise<string | undefined>) | undefined;
+  readonly frozen?: (() => Promise<string | undefined>) | undefined;
   /** Keeps a project that hangs from taking every slot of its server. */
   readonly share?: LimitFunction;
 }

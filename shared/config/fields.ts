@@ -7,7 +7,7 @@ import { parsePath, PATH_PATTERN } from '../format/path.js';
 import { parsePathPattern } from '../format/path-pattern.js';
 import { LIMITS } from '../limits.js';
 
-function refuse(context: z.RefinementCtx, message: string, path: string[] = []): never {
+export function refuse(context: z.RefinementCtx, message: string, path: string[] = []): never {
   context.addIssue({ code: 'custom', message, path });
   return z.NEVER;
 }

@@ -30,3 +30,8 @@ export function formatProblem({ path, message }: ConfigIssue): string {
   const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
   return place ? `${place.replace(/^\./, '')}: ${message}` : message;
 }
+
+/** For input that isn't worth a list of its faults. */
+export function firstProblem(issues: readonly z.core.$ZodIssue[]): string {
+  return problemsOf(issues.slice(0, 1)).map(formatProblem).join();
+}

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseInstant } from '../format/instant.js';
 import { PROBLEM_TYPES } from '../report/problem.js';
-import { duration } from './fields.js';
+import { duration, refuse } from './fields.js';
 
 const DAY_MS = 24 * 3_600_000;
 const UNTIL_HELP = 'expected a date such as 2027-06-30, or a time with its zone';
@@ -10,9 +10,7 @@ const UNTIL_HELP = 'expected a date such as 2027-06-30, or a time with its zone'
 const until = z.string({ error: UNTIL_HELP }).transform((text, context) => {
   const isDay = z.iso.date().safeParse(text.slice(0, 10)).success;
   const end = text.length === 10 ? Date.parse(text) + DAY_MS : parseInstant(text);
-  if (isDay && !Number.isNaN(end)) return end;
-  context.addIssue({ code: 'custom', message: `${UNTIL_HELP}, not "${text}"` });
-  return z.NEVER;
+  return isDay && !Number.isNaN(end) ? end : refuse(context, `${UNTIL_HELP}, not "${text}"`);
 });
 
 const pattern = z.string().min(1).describe('May hold *.');

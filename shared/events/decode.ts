@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { formatProblem, problemsOf } from '../config/issues.js';
+import { firstProblem } from '../config/issues.js';
 import { isObject, measureJson, tryParseJson } from '../format/json.js';
 import { decodeText } from '../format/text.js';
 import { LIMITS } from '../limits.js';
@@ -69,7 +69,7 @@ function read<T>(
 }
 
 function malformed(form: string, { issues }: z.ZodError): Decoded {
-  return unreadable(`a malformed ${form}: ${problemsOf(issues.slice(0, 1)).map(formatProblem).join()}`);
+  return unreadable(`a malformed ${form}: ${firstProblem(issues)}`);
 }
 
 function unreadable(problem: string): Decoded {

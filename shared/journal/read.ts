@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatProblem, problemsOf } from '../config/issues.js';
+import { firstProblem } from '../config/issues.js';
 import type { Document } from '../format/documents.js';
 import { parseInstant } from '../format/instant.js';
 import { isObject } from '../format/json.js';
@@ -75,6 +75,6 @@ export function journalLineOf(document: Document): JournalLine {
   // The value itself goes on, not zod's copy, which has only the fields that were checked.
   if (!issue)
     return isReceipt ? { line, receipt: value as unknown as Receipt } : { line, record: value as JournalRecord };
-  const problem = `not a ${isReceipt ? 'receipt' : 'journal record'}: ${problemsOf([issue]).map(formatProblem).join()}`;
+  const problem = `not a ${isReceipt ? 'receipt' : 'journal record'}: ${firstProblem([issue])}`;
   return { line, problem, cutShort: false, ...(isReceipt && { ofReceipt: true }) };
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Api } from '../cluster/api.js';
 import { clusterIdOf } from '../cluster/identity.js';
 import { formatRef } from '../cluster/names.js';
-import { formatProblem, problemsOf } from '../config/issues.js';
+import { firstProblem } from '../config/issues.js';
 import { type Remark, remarkOn, type Report } from '../report/report.js';
 import { run } from '../reconcile/run.js';
 import type { Runtime } from '../reconcile/runtime.js';
@@ -61,7 +61,7 @@ export function planFrom(values: readonly unknown[], source: string): Plan {
 
   const whole = arePicked ? { version: 1, findings: values } : values[0];
   const { data, error } = report.safeParse(whole, { reportInput: true });
-  if (error) throw refusal(`${problemsOf(error.issues.slice(0, 1)).map(formatProblem).join()}; ${WHAT_A_PLAN_IS}`);
+  if (error) throw refusal(`${firstProblem(error.issues)}; ${WHAT_A_PLAN_IS}`);
   const due = data.findings.filter(({ outcome }) => outcome === 'planned' || outcome === 'held');
   if (!due.every((one): one is Planned => one.id !== undefined))
     throw refusal("a finding has no id, as in a restore's report or an earlier release's; make the plan again");

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatProblem, problemsOf } from '../../config/issues.js';
+import { firstProblem } from '../../config/issues.js';
 import { ConfigError } from '../../errors.js';
 import { parseInstant } from '../../format/instant.js';
 import { isObject } from '../../format/json.js';
@@ -52,10 +52,7 @@ export function objectsIn(value: unknown, place: string): SavedObject[] {
     );
   }
   const { data, error } = schema.safeParse(value, { reportInput: true });
-  if (error)
-    throw new ConfigError(
-      `${place}: not a Kubernetes object: ${problemsOf(error.issues.slice(0, 1)).map(formatProblem).join()}`,
-    );
+  if (error) throw new ConfigError(`${place}: not a Kubernetes object: ${firstProblem(error.issues)}`);
   const object = value as KubeObject;
   const { creationTimestamp, deletionTimestamp } = data.metadata;
   // A server drops these too, as in the `creationTimestamp: null` that `kubectl create --dry-run` prints.

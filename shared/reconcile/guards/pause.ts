@@ -33,7 +33,7 @@ export async function sparePaused(
   const wait = (decision: Decision, text: string): Decision =>
     spare(decision, pause.question, { code: 'paused', text });
   try {
-    const frozen = await api.plane.frozen?.(api.options.signal);
+    const frozen = api.plane.frozen && (await unlessAborted(api.plane.frozen(), run.signal));
     if (frozen) return due.map((decision) => wait(decision, frozen));
     const reasons = await unlessAborted(run.runtime.pauses.read(api, namespacesOf(due), among), run.signal);
     return due.map((decision) => {
