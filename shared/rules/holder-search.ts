@@ -1,4 +1,3 @@
-import { relisting } from '../cluster/api.js';
 import { Fault, hasCode } from '../cluster/fault.js';
 import { listIfCheaper, listsInsteadOf, namespaceOfAll } from '../cluster/get-or-list.js';
 import { qualifiedName } from '../cluster/names.js';
@@ -14,10 +13,7 @@ export interface SearchOptions {
   readonly onListed?: (holders: number) => void;
 }
 
-/**
- * Gives the holders that any of the queries finds, and perhaps others, in the way that costs the server least. A list that
- * expires throws, for `relisting`.
- */
+/** Gives the holders that any of the queries finds, and perhaps others, in the way that costs the server least. */
 export async function* searchHolders(
   source: HolderSource,
   queries: readonly HolderQuery[],
@@ -43,12 +39,10 @@ export async function* searchHolders(
 }
 
 /** All that one query finds. */
-export function collectHolders(source: HolderSource, query: HolderQuery): Promise<KubeObject[]> {
-  return relisting(async () => {
-    const holders: KubeObject[] = [];
-    for await (const page of holderPages(source, query)) holders.push(...page.holders);
-    return holders;
-  });
+export async function collectHolders(source: HolderSource, query: HolderQuery): Promise<KubeObject[]> {
+  const holders: KubeObject[] = [];
+  for await (const page of holderPages(source, query)) holders.push(...page.holders);
+  return holders;
 }
 
 async function* readNamed(source: HolderSource, named: readonly HolderQuery[]): Batches<unknown[]> {
@@ -99,7 +93,6 @@ async function* readEach(
         yield holders;
       }
     } catch (error) {
-      if (hasCode(error, 410)) throw error;
       failed(error);
     }
   }

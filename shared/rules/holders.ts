@@ -1,4 +1,4 @@
-import type { Api, Query } from '../cluster/api.js';
+import { type Api, type Query, relistingPages } from '../cluster/api.js';
 import type { ObjectRef } from '../cluster/names.js';
 import { namespaceOf, type KubeObject, type Resource } from '../cluster/objects.js';
 import { messageOf } from '../errors.js';
@@ -44,11 +44,12 @@ export interface HolderSource {
   readonly resource: Resource;
 }
 
-/** A list that expires throws, for `relisting`. A search by `owner` may be refused: see `searchHolders`. */
-export async function* holderPages(
-  { api, rule, resource }: HolderSource,
-  search: HolderQuery = {},
-): AsyncGenerator<HolderPage> {
+/** A list that expires starts again, so a holder may come twice. A search by `owner` may be refused: see `searchHolders`. */
+export function holderPages(source: HolderSource, search: HolderQuery = {}): AsyncGenerator<HolderPage> {
+  return relistingPages(() => pagesOnce(source, search));
+}
+
+async function* pagesOnce({ api, rule, resource }: HolderSource, search: HolderQuery): AsyncGenerator<HolderPage> {
   const [{ config }, { mayLag, from }, fields] = [rule, search, fieldsOf(rule, search)];
   const namespaces = namespacesOf(config, resource, search);
   for (let index = Math.max(0, namespaces.indexOf(from?.namespace)); index < namespaces.length; index++) {

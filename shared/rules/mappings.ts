@@ -1,4 +1,4 @@
-import { type Api, relistingPages } from '../cluster/api.js';
+import type { Api } from '../cluster/api.js';
 import { Evidence } from '../cluster/evidence.js';
 import { isOneListForAllPages } from '../cluster/get-or-list.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
@@ -70,8 +70,7 @@ async function* allHolders(
   resources: readonly Resource[],
 ): AsyncGenerator<{ holders: readonly KubeObject[]; resource: Resource }> {
   for (const resource of resources)
-    for await (const { holders } of relistingPages(() => holderPages({ api, rule, resource })))
-      yield { holders, resource };
+    for await (const { holders } of holderPages({ api, rule, resource })) yield { holders, resource };
 }
 
 export function describeUnproven(mapping: string): { problem: string; fix: string } {

@@ -1,4 +1,4 @@
-import { type Api, relistingPages } from '../cluster/api.js';
+import type { Api } from '../cluster/api.js';
 import { distinctKinds, type GroupKind, isDnsSubdomain, isKindName } from '../cluster/names.js';
 import { holderPages, recordsOf, type HolderQuery } from './holders.js';
 import type { Rule } from './rule.js';
@@ -16,7 +16,7 @@ export async function ownerKindsOf(api: Api, rule: Rule, inRecords = kindsInReco
 export async function kindsInRecords(api: Api, rule: Rule, where: HolderQuery = {}): Promise<GroupKind[]> {
   let kinds: GroupKind[] = [];
   for (const resource of await api.resolveAll(rule.config.holder))
-    for await (const { holders } of relistingPages(() => holderPages({ api, rule, resource }, where))) {
+    for await (const { holders } of holderPages({ api, rule, resource }, where)) {
       const records = holders.flatMap((holder) => recordsOf(rule, holder, api.now()));
       kinds = distinctKinds([...kinds, ...records.flatMap(({ owners }) => owners)]);
     }

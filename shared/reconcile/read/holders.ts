@@ -1,12 +1,11 @@
 import { unlessAborted } from '../../clock.js';
-import { relistingPages } from '../../cluster/api.js';
 import { formatKind, qualifiedName } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { remarkOn } from '../../report/report.js';
 import { searchHolders } from '../../rules/holder-search.js';
 import { type Cursor, type HolderPage, holderPages, type HolderQuery } from '../../rules/holders.js';
 import type { HolderSearch } from '../scope/selector.js';
-import type { NextPage } from '../slice.js';
+import type { Extent } from '../slice.js';
 import type { Task } from '../task.js';
 
 /** Gives each holder that the searches find once, and perhaps others too. `from` is where an earlier slice ended. */
@@ -14,7 +13,7 @@ export async function* findHolders(
   task: Task,
   searches: readonly HolderSearch[],
   from?: Cursor,
-): AsyncGenerator<Omit<HolderPage, 'next'> & { readonly next: NextPage | undefined }> {
+): AsyncGenerator<Omit<HolderPage, 'next'> & { readonly next: Extent['stoppedAt'] }> {
   const { kinds, run, place, found } = task;
   const start = Math.max(
     0,
@@ -30,12 +29,11 @@ export async function* findHolders(
     const ofKind = { ...task, resource };
     try {
       if (!list) {
-        for await (const holders of relistingPages(() => search(ofKind, own)))
-          yield { holders: holders.filter(isNew), next: 'start-over' };
+        for await (const holders of search(ofKind, own)) yield { holders: holders.filter(isNew), next: 'start-over' };
         continue;
       }
       const query = { ...list, from: from?.kind === kind ? from : undefined };
-      for await (const { holders, bytes, next } of relistingPages(() => holderPages(ofKind, query)))
+      for await (const { holders, bytes, next } of holderPages(ofKind, query))
         yield {
           holders: holders.filter(isNew),
           bytes,
