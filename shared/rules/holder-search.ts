@@ -67,7 +67,7 @@ async function* searchByField(source: HolderSource, searches: readonly HolderQue
   const errors = yield* readEach(source, isCheaper ? lists : searches);
   // Servers before 1.31, and CRDs without selectableFields, refuse the selector.
   const isWorthTheOther = (error: unknown): boolean =>
-    isCheaper ? !(error instanceof Fault && error.slow) : hasCode(error, 400);
+    isCheaper ? !(error instanceof Fault && (error.slow || error.code === 410)) : hasCode(error, 400);
   return errors.some(isWorthTheOther) ? yield* readEach(source, isCheaper ? searches : lists) : errors;
 }
 

@@ -42,11 +42,13 @@ export interface HolderSource {
   readonly api: Api;
   readonly rule: Rule;
   readonly resource: Resource;
+  /** A list that expires throws, for a reader that must forget its first pages: see `relisting`. */
+  readonly neverRestarts?: boolean;
 }
 
 /** A list that expires starts again, so a holder may come twice. A search by `owner` may be refused: see `searchHolders`. */
 export function holderPages(source: HolderSource, search: HolderQuery = {}): AsyncGenerator<HolderPage> {
-  return relistingPages(() => pagesOnce(source, search));
+  return source.neverRestarts ? pagesOnce(source, search) : relistingPages(() => pagesOnce(source, search));
 }
 
 async function* pagesOnce({ api, rule, resource }: HolderSource, search: HolderQuery): AsyncGenerator<HolderPage> {

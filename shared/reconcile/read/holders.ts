@@ -5,7 +5,7 @@ import { remarkOn } from '../../report/report.js';
 import { searchHolders } from '../../rules/holder-search.js';
 import { type Cursor, type HolderPage, holderPages, type HolderQuery } from '../../rules/holders.js';
 import type { HolderSearch } from '../scope/selector.js';
-import type { Extent } from '../slice.js';
+import type { NextPage } from '../slice.js';
 import type { Task } from '../task.js';
 
 /** Gives each holder that the searches find once, and perhaps others too. `from` is where an earlier slice ended. */
@@ -13,7 +13,7 @@ export async function* findHolders(
   task: Task,
   searches: readonly HolderSearch[],
   from?: Cursor,
-): AsyncGenerator<Omit<HolderPage, 'next'> & { readonly next: Extent['stoppedAt'] }> {
+): AsyncGenerator<Omit<HolderPage, 'next'> & { readonly next: NextPage | undefined }> {
   const { kinds, run, place, found } = task;
   const start = Math.max(
     0,

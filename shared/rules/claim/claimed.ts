@@ -10,7 +10,7 @@ export function claimedUids(source: HolderSource, among: readonly ObjectRef[]): 
   const searches = among.length ? among.map(({ kind, name }) => ({ owner: { kind, name } })) : [{}];
   return relisting(async () => {
     const uids = new Set<string | undefined>();
-    for await (const page of searchHolders(source, searches)) {
+    for await (const page of searchHolders({ ...source, neverRestarts: true }, searches)) {
       const records = page.flatMap((holder) => (isTerminating(holder) ? [] : recordsOf(rule, holder, api.now())));
       for (const { uid } of records.flatMap(({ problem, owners }) => (problem ? [] : owners))) if (uid) uids.add(uid);
     }
