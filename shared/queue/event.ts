@@ -20,7 +20,7 @@ export function handleEvent(invocation: Invocation, scopes: readonly HintedScope
     const reply = await reconcileBatch(batch);
     if (!comesAgain('event', reply)) return reply;
     const queues = batch.queues.flatMap((queue) => queueOf({ ...invocation, queue }) ?? []);
-    const since = new Date(invocation.runtime.clock.now()).toISOString();
+    const since = new Date(Math.max(...batch.heardAt)).toISOString();
     // A run with no verdict may not have got as far as telling the memory of the deletions.
     const isNews = reply.requeue !== 'waiting' || undefined;
     const rechecks = inMessages(batch.scopes).flatMap((scopes) =>
@@ -37,12 +37,11 @@ export async function handleRecheck(
   publishTime: string | undefined,
 ): Promise<Reply> {
   const { runtime, log } = invocation;
-  const ageOf = (time = ''): number => runtime.clock.now() - Date.parse(time);
-  const ageMs = isNews ? Math.max(0, ageOf(since)) : Infinity;
-  const aged = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map((hint) => ({ ...hint, ageMs })) }));
-  const reply = await inBatch({ invocation, trigger: 'recheck', scopes: aged }, reconcileBatch);
+  const heardAt = isNews ? Date.parse(since) : -Infinity;
+  const dated = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map((hint) => ({ ...hint, heardAt })) }));
+  const reply = await inBatch({ invocation, trigger: 'recheck', scopes: dated }, reconcileBatch);
   if (!comesAgain('recheck', reply)) return reply;
-  const isExpired = [since, publishTime].some((time) => ageOf(time) >= RECHECK_FOR_MS);
+  const isExpired = [since, publishTime].some((time = '') => runtime.clock.now() - Date.parse(time) >= RECHECK_FOR_MS);
   if (!isExpired) return { ...reply, status: 503 };
 
   for (const { cluster, hints } of mergeScopes(scopes)) {

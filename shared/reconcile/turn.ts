@@ -32,7 +32,7 @@ export async function requestFor(
   const kinds = await locally({ run, found, place }, () =>
     holderKindsIn({ ...work, scope: kindsIn }, rule, found, run.signal),
   );
-  return kinds && { run, plane, rule, kinds, scope, selector, heard: heardIn(scope) };
+  return kinds && { run, plane, rule, kinds, scope, selector, heard: heardIn(scope, run.runtime.clock) };
 }
 
 export async function inSlices(first: ReconcileRequest | undefined, guards = GUARDS): Promise<Result[]> {

@@ -1,3 +1,6 @@
+import type { Clock } from '../../clock.js';
+import { formatKind } from '../../cluster/names.js';
+import { groupBy } from '../../group-by.js';
 import type { Decision, Standing } from '../../rules/decision.js';
 import type { Hint, Scope } from './scope.js';
 import { matcher, matchesAmong } from './selector.js';
@@ -17,10 +20,18 @@ export interface Heard {
   readonly userLostAgo: (standing: Standing) => number;
 }
 
-export function heardIn({ hints = [], exclusive }: Scope): Heard {
+export function heardIn({ hints = [], exclusive }: Scope, clock: Clock): Heard {
   const deletions = hints.filter(({ transition }) => transition === 'deleted');
-  const news = exclusive ? [] : deletions.filter(({ ageMs }) => ageMs !== Infinity);
+  const news = exclusive ? [] : deletions.filter(({ heardAt }) => heardAt !== -Infinity);
   const [isNamed, newsOf] = [matcher(deletions.filter(isByName)), matchesAmong(news)];
+  // A hint with no kind is about all that was in a namespace.
+  const latestByKind = new Map(
+    Array.from(
+      groupBy(news, ({ group, kind }) => kind && formatKind({ group, kind })),
+      ([kind, same]) => [kind, latest(same)],
+    ),
+  );
+  const ageOf = (heardAt = -Infinity): number => Math.max(0, clock.now() - heardAt);
   const named: Heard['named'] = ({ owner, uid, state }) =>
     owner !== undefined && (!uid || state === 'terminating') && isNamed(owner);
   return {
@@ -28,14 +39,12 @@ export function heardIn({ hints = [], exclusive }: Scope): Heard {
     vouchesFor: ({ record, owners }, now) =>
       owners.some((standing) => {
         if (!standing.owner || !standing.mapping || !named(standing)) return false;
-        const holderAge = now - Date.parse(record.holder.metadata.creationTimestamp ?? '');
-        return youngest(newsOf(standing.owner).filter(isByName)) <= (holderAge > 0 ? holderAge : 0) + RESOLUTION_MS;
+        const holderAge = Math.max(0, now - Date.parse(record.holder.metadata.creationTimestamp ?? '') || 0);
+        return ageOf(latest(newsOf(standing.owner).filter(isByName))) <= holderAge + RESOLUTION_MS;
       }),
-    deletedAgo: ({ owner }) => youngest(owner ? newsOf(owner) : []),
+    deletedAgo: ({ owner }) => ageOf(owner && latest(newsOf(owner))),
     userLostAgo: ({ source }) =>
-      youngest(
-        source ? news.filter(({ group, kind }) => !kind || (kind === source.kind && group === source.group)) : [],
-      ),
+      source ? Math.min(ageOf(latestByKind.get(formatKind(source))), ageOf(latestByKind.get(undefined))) : Infinity,
   };
 }
 
@@ -43,6 +52,6 @@ function isByName({ kind, name }: Hint): boolean {
   return Boolean(kind && name);
 }
 
-function youngest(hints: readonly Hint[]): number {
-  return hints.reduce((least, { ageMs = 0 }) => Math.min(least, ageMs), Infinity);
+function latest(hints: readonly Hint[]): number {
+  return hints.reduce((time, { heardAt = Infinity }) => Math.max(time, heardAt), -Infinity);
 }

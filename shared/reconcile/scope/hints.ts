@@ -78,13 +78,13 @@ export async function resolveScope(
 }
 
 function resolvedAs(hint: Hint, resource: Resource): Hint[] {
-  const { transition, group, name, ageMs } = hint;
+  const { transition, group, name, heardAt } = hint;
   const namespace = resource.namespaced ? hint.namespace : undefined;
   if (!isPathSegment(name ?? 'any') || !isDnsLabel(namespace ?? 'any')) return [];
 
-  const itself = { transition, group, kind: resource.kind, namespace, name, ageMs };
+  const itself = { transition, group, kind: resource.kind, namespace, name, heardAt };
   return isNamespaceDeletion(hint) && isDnsLabel(name ?? 'any')
-    ? [itself, { transition, group, namespace: name, ageMs }]
+    ? [itself, { transition, group, namespace: name, heardAt }]
     : [itself];
 }
 

@@ -12,8 +12,8 @@ export interface Hint {
   readonly namespace?: string | undefined;
   /** Absent when a whole collection was deleted. */
   readonly name?: string | undefined;
-  /** How long ago it came. Infinity once a run has told the memory of it, so that it is no news. Default: 0. */
-  readonly ageMs?: number | undefined;
+  /** When it came, on the local clock. -Infinity once a run has told the memory, so that it is no news. Default: now. */
+  readonly heardAt?: number | undefined;
 }
 
 /** What to reconcile. An event, a shard, a gcloud call and the command line differ in nothing else. */

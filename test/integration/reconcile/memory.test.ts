@@ -239,7 +239,9 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       const scopes = [{ cluster: 'lab', hints: [world.deletion('a')] }];
       await world.deliver({ version: 1, type: 'event', scopes }, rechecks);
       world.faults.pop();
-      expect(codes((await world.deliver(rechecks[0])).report)).toEqual({ a: 'absence-unconfirmed' });
+      world.pass(2);
+      const since = new Date(Date.now() - MINUTE).toISOString();
+      expect(codes((await world.deliver({ ...rechecks[0], since })).report)).toEqual({ a: 'absence-unconfirmed' });
     });
 
     it("a finalizer is in use only if its owner was seen, and not for its holder's being alive", async () => {
@@ -302,7 +304,9 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
     for (const name of names.slice(1)) await world.event(name);
     world.pass(11);
     for (const within of [{}, { namespace: world.namespace }])
-      expect(codes(await world.sweep({ ...within, hints: [{ ...world.deletion('c-1'), ageMs: Infinity }] }))).toEqual({
+      expect(
+        codes(await world.sweep({ ...within, hints: [{ ...world.deletion('c-1'), heardAt: -Infinity }] })),
+      ).toEqual({
         'c-1': 'brake',
       });
     expect((await world.sweep()).counts).toEqual({ checked: 20, live: 1, held: 19 });
