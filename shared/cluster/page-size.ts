@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../limits.js';
 import type { Transport } from './connection.js';
 
-const AIM_BYTES = LIMITS.pageBytes / 2;
+const AIM_BYTES = LIMITS.pageBytes / 4;
 /** Each page that is given up has cost the server its whole length, so the next try asks for far fewer. */
 const SHRINK = 8;
 

@@ -9,7 +9,7 @@ import { inWaves } from './waves.js';
 import { attempt, type Gates } from './write.js';
 
 /** A holder that is being written is in memory several times over: in its journal record, on its way there, and in the reply. */
-const MOST_BYTES_IN_FLIGHT = 8 * 1024 * 1024;
+const MOST_BYTES_IN_FLIGHT = 4 * 1024 * 1024;
 
 /**
  * The half that writes: journal → write → verify, or in a dry run only the plan. A holder that has changed and is still
