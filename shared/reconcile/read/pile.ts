@@ -18,6 +18,7 @@ export class Pile {
   #suspectBytes = 0;
   #unjudged: HeldRecord[] = [];
   #unjudgedBytes = 0;
+  #added = 0;
   #forAllPages: Evidence | undefined;
 
   constructor(private readonly task: Task) {}
@@ -40,7 +41,7 @@ export class Pile {
     if (!this.#forAllPages) {
       if (!page.next) return;
       this.#unjudgedBytes += bytesOf(records, page.holders.length, page.bytes);
-      if (isOneListForAllPages(this.#unjudged.length)) this.#forAllPages = new Evidence(task.api, true);
+      if (isOneListForAllPages((this.#added += records.length))) this.#forAllPages = new Evidence(task.api, true);
       else if (this.#unjudgedBytes <= MOST_BYTES) return;
     }
     const due = settle(task, await assess(task, this.#unjudged, this.#forAllPages)).map(({ record }) => record);
