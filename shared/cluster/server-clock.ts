@@ -1,7 +1,7 @@
 import type { Clock } from '../clock.js';
 
-/** A `Date` header is cut to whole seconds. */
-const RESOLUTION_MS = 1000;
+/** A `Date` header is cut to whole seconds, as an object's timestamps are. */
+export const RESOLUTION_MS = 1000;
 
 /** An API server's time, from the `Date` of its replies. It errs only towards earlier, so nothing seems older than it is. */
 export class ServerClock {

@@ -13,10 +13,9 @@ export type NextPage = Cursor | 'start-over';
  * from the first slice that has something due, the rest is only counted; then the work begins again at that slice.
  */
 export class Slice {
-  readonly from: Cursor | undefined;
-  readonly isTimed: boolean;
+  /** On the local clock. Only a shard has one. */
+  readonly readUntil: number | undefined;
   readonly #before: Resume;
-  readonly #readUntil: number;
   #returnTo: Cursor | undefined;
   #stoppedAt: NextPage | undefined;
   #pageAt: number;
@@ -30,8 +29,14 @@ export class Slice {
     private readonly found: Found,
     private readonly progress: Counts,
   ) {
-    [this.#before, this.from, this.#returnTo] = [resume, resume.from, resume.returnTo];
-    [this.isTimed, this.#readUntil, this.#pageAt] = [readUntil !== undefined, readUntil ?? Infinity, clock.now()];
+    this.readUntil = readUntil;
+    this.#before = resume;
+    this.#returnTo = resume.returnTo;
+    this.#pageAt = clock.now();
+  }
+
+  get from(): Cursor | undefined {
+    return this.#before.from;
   }
 
   /** Whether it has all the holders, from the first to the last. */
@@ -46,9 +51,10 @@ export class Slice {
 
   /** Takes note of a page. The slice ends if memory `isFull`, or if one more page as slow as this would end too late. */
   endsAfter(records: number, next: NextPage | undefined, isFull: boolean): boolean {
-    const [began, now] = [this.#pageAt, (this.#pageAt = this.clock.now())];
+    const [began, now] = [this.#pageAt, this.clock.now()];
+    this.#pageAt = now;
     this.#checked += records;
-    if (isFull || now + (now - began) > this.#readUntil) this.#stoppedAt = next;
+    if (isFull || now + (now - began) > (this.readUntil ?? Infinity)) this.#stoppedAt = next;
     return this.#stoppedAt !== undefined;
   }
 

@@ -41,7 +41,8 @@ export class Pile {
     if (!this.#forAllPages) {
       if (!page.next) return;
       this.#unjudgedBytes += bytesOf(records, page.holders.length, page.bytes);
-      if (isOneListForAllPages((this.#added += records.length))) this.#forAllPages = new Evidence(task.api, true);
+      this.#added += records.length;
+      if (isOneListForAllPages(this.#added)) this.#forAllPages = new Evidence(task.api, true);
       else if (this.#unjudgedBytes <= MOST_BYTES) return;
     }
     const due = settle(task, await assess(task, this.#unjudged, this.#forAllPages)).map(({ record }) => record);

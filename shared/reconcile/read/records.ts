@@ -12,7 +12,7 @@ export async function readRecords(task: Task): Promise<HeldRecord[]> {
   const [pile, typos] = [new Pile(task), typoCheck(task)];
   const pages = findHolders(task, selector.searches, slice.from);
   // A shard may end at any page, and an event seldom has a second one.
-  for await (const page of slice.isTimed || scope.hints ? pages : readAhead(pages)) {
+  for await (const page of (slice.readUntil ?? scope.hints) ? pages : readAhead(pages)) {
     const records = page.holders.flatMap((holder) => selectedRecords(task, holder));
     page.holders.forEach(typos.see);
     await pile.add(records, page);

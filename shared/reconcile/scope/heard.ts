@@ -1,12 +1,10 @@
 import type { Clock } from '../../clock.js';
 import { formatKind } from '../../cluster/names.js';
+import { RESOLUTION_MS } from '../../cluster/server-clock.js';
 import { groupBy } from '../../group-by.js';
 import type { Decision, Standing } from '../../rules/decision.js';
 import type { Hint, Scope } from './scope.js';
 import { matcher, matchesAmong } from './selector.js';
-
-/** Timestamps and `Date` headers are cut to whole seconds. */
-const RESOLUTION_MS = 1000;
 
 /** What a run's events say of a record's owners. */
 export interface Heard {

@@ -85,20 +85,28 @@ function selectByHints(rule: Rule, hints: readonly Hint[], { exclusive }: Scope)
 
 /** Tells whether an object is one of these. A field that is absent matches everything. */
 export function matcher(patterns: readonly Partial<ObjectRef>[]): (object: ObjectRef) => boolean {
-  const matchesOf = matchesAmong(patterns);
-  return (object) => matchesOf(object).length > 0;
+  const candidatesFor = byName(patterns);
+  return (object) => candidatesFor(object).some((group) => group.some((pattern) => fits(pattern, object)));
 }
 
 /** The same, giving the patterns that match. */
 export function matchesAmong<P extends Partial<ObjectRef>>(patterns: readonly P[]): (object: ObjectRef) => P[] {
-  const byName = groupBy(patterns, ({ name }) => name);
-  return (object) =>
-    [...(byName.get(object.name) ?? []), ...(byName.get(undefined) ?? [])].filter(
-      ({ group, kind, namespace, uid }) =>
-        (!kind || (kind === object.kind && group === object.group)) &&
-        (namespace === undefined || namespace === object.namespace) &&
-        (!uid || !object.uid || uid === object.uid),
-    );
+  const candidatesFor = byName(patterns);
+  return (object) => candidatesFor(object).flatMap((group) => group.filter((pattern) => fits(pattern, object)));
+}
+
+/** The patterns that have an object's name, and those that have none. */
+function byName<P extends Partial<ObjectRef>>(patterns: readonly P[]): (object: ObjectRef) => P[][] {
+  const groups = groupBy(patterns, ({ name }) => name);
+  return ({ name }) => [groups.get(name) ?? [], groups.get(undefined) ?? []];
+}
+
+function fits({ group, kind, namespace, uid }: Partial<ObjectRef>, object: ObjectRef): boolean {
+  return (
+    (!kind || (kind === object.kind && group === object.group)) &&
+    (namespace === undefined || namespace === object.namespace) &&
+    (!uid || !object.uid || uid === object.uid)
+  );
 }
 
 function searchesByOwner({ config: { lookup }, crossesNamespaces }: Rule, hint: Hint): HolderSearch[] {
