@@ -45,7 +45,7 @@ export class Slice {
   }
 
   /** Whether these records will be read again, and only then released and reported. */
-  get isOnlyCounted(): boolean {
+  get #isOnlyCounted(): boolean {
     return this.#returnTo !== undefined || this.#stoppedAt === 'start-over';
   }
 
@@ -63,7 +63,7 @@ export class Slice {
     const { whole, ...before } = this.#before;
     this.#soFar = this.#count();
     if (!isLifted && !whole && this.#stoppedAt) this.#returnTo ??= this.from ?? {};
-    if (this.isOnlyCounted) return undefined;
+    if (this.#isOnlyCounted) return undefined;
     const dueSoFar = before.due + due + this.found.findings.filter(isWaiting).length;
     // More may have become due since the slices were counted.
     return whole && !this.isOnlyOne
@@ -73,7 +73,7 @@ export class Slice {
 
   /** What to report, and where to continue. */
   end(isComplete: boolean): Partial<Result> {
-    if (!this.isOnlyCounted) return { ...this.found, next: this.#next() };
+    if (!this.#isOnlyCounted) return { ...this.found, next: this.#next() };
     addCounts(this.progress, this.found.counts, -1);
     // After an error the count is incomplete, so nothing goes on to be released by it.
     return { errors: this.found.errors, next: isComplete ? this.#next() : undefined };

@@ -60,11 +60,3 @@ export type Code = keyof typeof CODES;
 export function outcomeOf(code: Code): Outcome {
   return CODES[code][0];
 }
-
-/** Whether a write was sent, or may have been. */
-export function tellsOfWrite(code: Code): boolean {
-  const others: Code[] = ['deleting', 'reverted', 'unverified'];
-  return (
-    ['released', 'corrected', 'restored', 'contested', 'failed'].includes(outcomeOf(code)) || others.includes(code)
-  );
-}

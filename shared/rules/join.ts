@@ -3,7 +3,7 @@ import { type Api, relisting } from '../cluster/api.js';
 import { namespacesToList } from '../cluster/get-or-list.js';
 import { isTransient } from '../cluster/fault.js';
 import { formatKind, formatRef, type GroupKind, SECRET, sameKind } from '../cluster/names.js';
-import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
+import { isTerminating, type KubeObject, refOf, type Resource } from '../cluster/objects.js';
 import * as field from '../config/fields.js';
 import { messageOf } from '../errors.js';
 import { BOOL, type Expression, LIST, STRING } from '../cel/cel.js';
@@ -65,7 +65,7 @@ export async function readJoin<T>(
   join: Join,
   holders: readonly KubeObject[],
   fold: Fold<T>,
-  { evidence, departing }: Pick<AssessContext, 'evidence' | 'departing'>,
+  { evidence, isDeparting }: Pick<AssessContext, 'evidence' | 'isDeparting'>,
 ): Promise<(holder: KubeObject) => Joined<T>> {
   const { api, since: now } = evidence;
   const answers = new Map<KubeObject, Joined<T>>();
@@ -85,7 +85,7 @@ export async function readJoin<T>(
     });
 
     for (const [isLocal, some] of groupBy(asked, ({ namespace }) => namespace !== '')) {
-      const terms = { join, fold, now, departing, isLocal };
+      const terms = { join, fold, now, isDeparting, isLocal };
       const index = await (evidence.reused
         ? evidence.once(`${fold.name} ${isLocal}`, () => readIndex(api, resource, terms))
         : readIndex(api, resource, terms, some));
@@ -98,7 +98,7 @@ export async function readJoin<T>(
   return (holder) => answers.get(holder) ?? doubting(`${formatKind(join)} was not read`);
 }
 
-interface Terms<T> extends Pick<AssessContext, 'departing'> {
+interface Terms<T> extends Pick<AssessContext, 'isDeparting'> {
   readonly join: Join;
   readonly fold: Fold<T>;
   readonly now: number;
@@ -137,9 +137,9 @@ class Index<T> {
   ) {}
 
   add(object: KubeObject): void {
-    const { join, fold, now, departing, isLocal } = this.terms;
+    const { join, fold, now, isDeparting, isLocal } = this.terms;
     this.#isEmpty = false;
-    if (departing?.has(object.metadata.uid)) return;
+    if (isTerminating(object) && isDeparting?.(object.metadata.uid)) return;
     const namespace = (isLocal && object.metadata.namespace) || '';
     const counts = attempt(() => join.when?.({ object, now }) ?? true);
     if (counts === false) return;

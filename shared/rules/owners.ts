@@ -72,7 +72,7 @@ export function isOwnerKind({ ownerKinds }: CommonConfig, kind: GroupKind): bool
 export async function readOwners(
   config: CommonConfig,
   records: readonly HeldRecord[],
-  { evidence, departing }: Pick<AssessContext, 'evidence' | 'departing'>,
+  { evidence, isDeparting }: Pick<AssessContext, 'evidence' | 'isDeparting'>,
 ): Promise<(record: HeldRecord) => Standing[]> {
   const isAllowed = (owner: ObjectRef): boolean => isOwnerKind(config, owner);
   const sight = await evidence.sight(records.flatMap(({ owners }) => owners.filter(isAllowed)));
@@ -81,7 +81,10 @@ export async function readOwners(
       owners
         .filter(isAllowed)
         .map((owner) => ({ sighting: sight(owner), mapping: owner.mapping, goneWhen: owner.goneWhen })),
-    ).map(({ sighting, goneWhen, ...origin }) => ({ ...standingOf(sighting, goneWhen, departing, config), ...origin })),
+    ).map(({ sighting, goneWhen, ...origin }) => ({
+      ...standingOf(sighting, goneWhen, isDeparting, config),
+      ...origin,
+    })),
     ...owners.filter((owner) => !isAllowed(owner)).map((owner) => ({ ...excluded(owner), owner })),
     ...(problem ? [{ state: 'unknown' as const, detail: problem }] : []),
   ];
@@ -117,7 +120,7 @@ function merged(references: readonly Reference[]): Reference[] {
 function standingOf(
   sighting: Sighting,
   goneWhen: Owner['goneWhen'],
-  departing: AssessContext['departing'],
+  isDeparting: AssessContext['isDeparting'],
   config: CommonConfig,
 ): Standing {
   const { owner } = sighting;
@@ -139,7 +142,7 @@ function standingOf(
 
   const isNamesake = owner.uid !== undefined && owner.uid !== sighting.uid;
   if (!sighting.terminating) return isNamesake ? stands('namesake', 'now has another UID') : stands('live', 'exists');
-  if (!isNamesake && departing?.has(sighting.uid)) return stands('gone', 'waits only for this release');
+  if (!isNamesake && isDeparting?.(sighting.uid)) return stands('gone', 'waits only for this release');
   return stands('terminating', 'is still terminating');
 }
 

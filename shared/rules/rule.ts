@@ -86,8 +86,8 @@ export type Effect = { readonly is: 'done' | 'ignored' } | { readonly is: 'begun
 export interface AssessContext {
   readonly evidence: Evidence;
   readonly resource: Resource;
-  /** UIDs of terminating objects that count as gone, because only their `releaseFirst` finalizers keep them. */
-  readonly departing?: ReadonlySet<string> | undefined;
+  /** Whether a terminating object counts as gone, because only its `releaseFirst` finalizers keep it. */
+  readonly isDeparting?: ((uid: string) => boolean) | undefined;
 }
 
 /** For the work that follows a write. Its `api` ignores the run's signal, so that what was begun is finished. */

@@ -13,15 +13,26 @@ const COUNTED_FOR_SECONDS = 7 * 24 * 3600;
 export const brake: Guard = {
   question: "Do few enough of the rule's records seem dead?",
   passed: 'the brake judges a whole sweep, and not one record',
-  async check(task, due) {
-    const { run, rule, slice } = task;
-    const isLifted = run.options.force === true || run.options.unbraked === true;
-    const read = slice.countWith(due.length, isLifted);
-    if (!read) return [];
-    const text = isLifted ? undefined : brakeReason(rule.config.brake, await countAll(task, read));
-    return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
+  check(task, due) {
+    const read = task.slice.countWith(due.length, isLifted(task));
+    return read ? brakeOn(() => countAll(task, read)).check(task, due) : [];
   },
 };
+
+/** The brake, on a count that is made only if it is needed. */
+export function brakeOn(count: () => Promise<BrakeCount>): Guard {
+  return {
+    ...brake,
+    async check(task, due) {
+      const text = isLifted(task) ? undefined : brakeReason(task.rule.config.brake, await count());
+      return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
+    },
+  };
+}
+
+function isLifted({ run: { options } }: Task): boolean {
+  return options.force === true || options.unbraked === true;
+}
 
 /** Why nothing may be released, or undefined. */
 export function brakeReason(

@@ -18,7 +18,7 @@ export const confirm: Guard = {
   async check(task, due) {
     const waiting = new Set(due.filter((decision) => waitOf(task, decision) > 0));
     const [first] = waiting;
-    if (!first || task.slice.isOnlyCounted) return due;
+    if (!first) return due;
     await task.run.runtime.clock.sleep(waitOf(task, first), task.run.signal);
     task.run.signal.throwIfAborted();
     const again = await assess(task, await readRecordsAgain(task, [...waiting]));

@@ -1,3 +1,4 @@
+import { Fault } from '../../cluster/fault.js';
 import type { ObjectRef } from '../../cluster/names.js';
 import { groupBy } from '../../group-by.js';
 import type { Standing } from '../../rules/decision.js';
@@ -8,7 +9,10 @@ import { GUARDS } from '../guards/index.js';
 import { memory } from '../guards/memory.js';
 import { ownerStays } from '../guards/owner-stays.js';
 import type { ReconcileRequest } from '../request.js';
+import { resultOf } from '../result.js';
+import type { BrakeCount } from '../scope/resume.js';
 import { isWritable } from '../task.js';
+import { inSlices } from '../turn.js';
 
 export interface DepartingObject extends ObjectRef {
   /** Its finalizer's rule may not write, so it won't really go. */
@@ -26,7 +30,7 @@ export function asIfGone(request: ReconcileRequest, objects: readonly DepartingO
   const departing = new Set(objects.flatMap(({ uid }) => (uid && !staying.has(uid) ? uid : [])));
   return {
     ...request,
-    rule: told(rule, departing),
+    rule: told(rule, (uid) => departing.has(uid)),
     heard: {
       ...heard,
       named: (standing) => isDeparting(standing) || heard.named(standing),
@@ -51,17 +55,39 @@ export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[]
   return staying.length ? [...guards, ownerStays(isOneOf(staying))] : guards;
 }
 
+/**
+ * For the brake, where the departing objects come in slices: all the rule's records, and those that would be due if every
+ * terminating object went. A release only lowers that share, so each slice and each shard comes to the same verdict.
+ */
+export async function countAsIfAllGone({ run, rule, scope, ...request }: ReconcileRequest): Promise<BrakeCount> {
+  const namespace = rule.crossesNamespaces ? undefined : scope.namespace;
+  const dryRun = {
+    ...request,
+    run: { ...run, options: {}, progress: { checked: 0 } },
+    rule: told(rule, () => true),
+    scope: { namespace },
+    selector: { searches: [{ namespace }], covers: () => true, isPart: true },
+  };
+  const { counts, errors } = resultOf(await inSlices(dryRun, []), run.signal);
+  run.signal.throwIfAborted();
+  if (errors[0])
+    throw new Fault(`cannot count the rule's records for the brake: ${errors[0].message}`, {
+      transient: errors[0].retryable === true,
+    });
+  return { checked: counts.checked, due: (counts.planned ?? 0) + (counts.unknown ?? 0) };
+}
+
 function isOneOf(objects: readonly ObjectRef[]): (standing: Standing) => boolean {
   const uids = new Set(objects.map(({ uid }) => uid));
   return ({ uid }) => uid !== undefined && uids.has(uid);
 }
 
-function told(rule: Rule, departing: ReadonlySet<string>): Rule {
+function told(rule: Rule, isDeparting: (uid: string) => boolean): Rule {
   const [outstanding, verify] = [rule.outstanding?.bind(rule), rule.verify?.bind(rule)];
   return {
     ...rule,
-    assess: (records, context) => rule.assess(records, { ...context, departing }),
-    ...(outstanding && { outstanding: (records, context) => outstanding(records, { ...context, departing }) }),
-    ...(verify && { verify: (written, context) => verify(written, { ...context, departing }) }),
+    assess: (records, context) => rule.assess(records, { ...context, isDeparting }),
+    ...(outstanding && { outstanding: (records, context) => outstanding(records, { ...context, isDeparting }) }),
+    ...(verify && { verify: (written, context) => verify(written, { ...context, isDeparting }) }),
   };
 }

@@ -99,7 +99,7 @@ async function lookAgain<M extends Members>(
   config: CorrectionConfig,
   source: Source<M>,
   written: readonly WrittenTotal[],
-  { api, resource, clock, departing }: VerifyContext,
+  { api, resource, clock, isDeparting }: VerifyContext,
 ): Promise<Look<M>> {
   const look: Look<M> = { right: [], reverted: [], moving: [], unread: [], members: [] };
   if (written.length) await clock.sleep(SETTLE_MS);
@@ -112,7 +112,7 @@ async function lookAgain<M extends Members>(
   }
   if (changed.size === 0) return look;
 
-  const membersOf = await source.read([...changed.keys()], { evidence: new Evidence(api), departing });
+  const membersOf = await source.read([...changed.keys()], { evidence: new Evidence(api), isDeparting });
   for (const [holder, decision] of changed) {
     const members = membersOf(holder);
     if ('unknown' in members) {

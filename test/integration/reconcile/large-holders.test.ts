@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, expect, it } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { LIMITS } from '../../../shared/limits.js';
 import { merge, httpProxy, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
@@ -64,24 +64,39 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     expect(report.counts).toEqual({ checked: 31, live: 1, released: 30 });
   });
 
-  it('have each of their records reported once, where a releaseFirst finalizer holds them', async () => {
-    const [namespace, names] = [await cluster.namespace(), numbered('leaving', 40)];
+  describe('where a releaseFirst finalizer holds them', () => {
+    const names = numbered('leaving', 40).toSorted();
     const { finalizer, ledger } = finalizedPods;
-    const held = names.map((name) => large(namespace, name));
-    for (const { metadata } of held) metadata.finalizers = [finalizer.finalizer];
-    await Promise.all((await cluster.createAll(held)).map((holder) => cluster.delete(holder)));
-    await cluster.create(roster(namespace, 'team', [...names, 'gone']));
     const { holder } = leases.rule;
     const ledgers = [{ path: 'status.members', owner: { ...holder, name: { cel: 'entry' } } }];
-    const both = reclaimer(proxy, [
-      { ...ledger, ledgers },
-      { ...finalizer, holder },
-    ]);
+    const both = (brake?: object) =>
+      reclaimer(proxy, [
+        { ...ledger, ledgers, brake },
+        { ...finalizer, holder },
+      ]);
+    let namespace: string;
 
-    expect((await both.sweep({ namespace }, { apply: false })).counts).toEqual({ checked: 81, planned: 81 });
-    const keep = { annotations: { 'kube-reclaim/keep': 'true' } };
-    const last = names.toSorted().at(-1)!;
-    await cluster.create(merge(roster(namespace, 'kept', [last]), { metadata: keep }));
-    expect((await both.sweep({ namespace })).counts).toEqual({ checked: 82, released: 80, kept: 1, waiting: 1 });
+    beforeAll(async () => {
+      namespace = await cluster.namespace();
+      const held = names.map((name) => large(namespace, name));
+      for (const { metadata } of held) metadata.finalizers = [finalizer.finalizer];
+      await Promise.all((await cluster.createAll(held)).map((holder) => cluster.delete(holder)));
+      await cluster.create(roster(namespace, 'team', [...names, 'gone']));
+    });
+
+    it.each([
+      ['the sweep has both rules', undefined, 41],
+      ["the sweep has only the finalizer's rule", ['forget'], 40],
+    ])("are weighed as a whole by the other rule's brake, if %s", async (_what, rules, held) => {
+      const { counts } = await both({ count: 35 }).sweep({ namespace, rules });
+      expect(counts).toEqual({ checked: 40 + held, held, waiting: 40 });
+    });
+
+    it('have each of their records reported once', async () => {
+      expect((await both().sweep({ namespace }, { apply: false })).counts).toEqual({ checked: 81, planned: 81 });
+      const keep = { annotations: { 'kube-reclaim/keep': 'true' } };
+      await cluster.create(merge(roster(namespace, 'kept', [names[0], names.at(-1)!]), { metadata: keep }));
+      expect((await both().sweep({ namespace })).counts).toEqual({ checked: 83, released: 79, kept: 2, waiting: 2 });
+    });
   });
 });
