@@ -4,7 +4,7 @@ import type { Remark } from '../../shared/report/report.js';
 import { run } from '../../shared/reconcile/run.js';
 import { planWork } from '../../shared/reconcile/scope/work.js';
 import { decodeValue } from '../../shared/events/decode.js';
-import type { HintedScope } from '../../shared/events/messages.js';
+import { type HintedScope, scopesOf } from '../../shared/events/messages.js';
 import { DistinctHints, route } from '../../shared/events/route.js';
 import { isGlob, matchesGlob } from '../../shared/format/glob.js';
 import { plural } from '../../shared/wording.js';
@@ -78,7 +78,7 @@ async function readEvents(
     const { events, own, problems: malformed } = decodeValue(document.value);
     const routed = route(runtime, events, isGlob(cluster) ? undefined : cluster);
     for (const problem of [...malformed, ...routed.problems]) problems.add(name, document.line, problem);
-    const scopes = [...routed.scopes, ...(own && 'scopes' in own ? own.scopes : [])];
+    const scopes = [...routed.scopes, ...(own && 'scopes' in own ? scopesOf(own) : [])];
     for (const hinted of scopes.filter((hinted) => !runtime.fleet.rootOf(hinted.cluster)))
       problems.add(name, document.line, `it comes from the cluster "${hinted.cluster}", which the config doesn't name`);
     const chosen = scopes.filter((hinted) => isChosen(hinted) && runtime.fleet.rootOf(hinted.cluster));

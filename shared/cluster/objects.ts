@@ -107,6 +107,12 @@ export function recreatable(object: KubeObject, uids: ReadonlySet<string | undef
   };
 }
 
+/** The latest time that the object's metadata tells of. Its present state is no older than this. */
+export function writtenAt({ metadata: { creationTimestamp, managedFields = [] } }: KubeObject): number {
+  const times = [creationTimestamp, ...managedFields.map(({ time }) => time)];
+  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') || 0));
+}
+
 const sizes = new WeakMap<KubeObject, number>();
 
 /** Its length as JSON. */

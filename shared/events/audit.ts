@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { valueAt } from '../format/path.js';
-import { hintOf, type ClusterEvent } from './event.js';
+import { dated, hintOf, type ClusterEvent } from './event.js';
 
 export const auditEvent = z.object({
   stage: z.string(),
+  stageTimestamp: z.unknown().optional(),
   verb: z.string(),
   requestURI: z.string().default(''),
   userAgent: z.string().optional(),
@@ -34,7 +35,8 @@ export function fromAuditEvent(event: z.output<typeof auditEvent>): ClusterEvent
   const hint = hintOf({ ...objectRef, resource: objectRef.resource, group: objectRef.apiGroup ?? '', verb }, userAgent);
   // Every other scope is a view of the root. Vector's `project-name` won't do: it is also set on calls about a Project.
   const inProject = annotations?.['platform.miloapis.com/scope.type']?.toLowerCase() === 'project';
-  return hint && { hint, project: inProject ? (annotations['platform.miloapis.com/scope.name'] ?? '') : undefined };
+  const project = inProject ? (annotations['platform.miloapis.com/scope.name'] ?? '') : undefined;
+  return hint && { hint: dated(hint, event.stageTimestamp), project };
 }
 
 /** `dryRun` may be given only in the body: in DeleteOptions, or in an Eviction's. */

@@ -1,6 +1,7 @@
 import type { ResourceAttributes } from '../cluster/review.js';
 import type { Hint } from '../reconcile/scope/scope.js';
 import { normalGroup } from '../cluster/names.js';
+import { parseInstant } from '../format/instant.js';
 import { PRODUCT } from '../version.js';
 
 export interface GkeOrigin {
@@ -43,6 +44,13 @@ export function hintOf(call: ResourceAttributes, userAgent: string | undefined):
     namespace: namespace || undefined,
     name: verb === 'deletecollection' ? undefined : call.name || undefined,
   };
+}
+
+/** Notes when a deletion happened, unless the hint says so already. No other hint can speak for a record, so none needs it. */
+export function dated(hint: Hint, time: unknown): Hint {
+  const at = typeof time === 'string' ? parseInstant(time) : NaN;
+  if (hint.at || hint.transition !== 'deleted' || !hint.name || Number.isNaN(at)) return hint;
+  return { ...hint, at: new Date(at).toISOString() };
 }
 
 function transitionOf({ verb, resource, subresource }: ResourceAttributes): Hint['transition'] | undefined {

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { valueAt } from '../format/path.js';
 import { isDryRunRequest } from './audit.js';
 import { parseResourceName } from './resource-name.js';
-import { hintOf, type ClusterEvent } from './event.js';
+import { dated, hintOf, type ClusterEvent } from './event.js';
 
 // Bodies are left unparsed: in a split or truncated entry they are missing or cut anywhere, while the rest is whole.
 export const logEntry = z.object({
+  timestamp: z.unknown().optional(),
   resource: z.object({
     type: z.string().optional(),
     labels: z.object({ project_id: z.string(), location: z.string(), cluster_name: z.string() }).partial(),
@@ -23,6 +24,7 @@ export const logEntry = z.object({
 });
 
 export function fromLogEntry({
+  timestamp,
   resource,
   labels,
   operation,
@@ -39,5 +41,5 @@ export function fromLogEntry({
   const verb = payload.methodName.slice(payload.methodName.lastIndexOf('.') + 1);
   const target = parseResourceName(payload.resourceName);
   const hint = target && hintOf({ ...target, verb }, payload.requestMetadata?.callerSuppliedUserAgent);
-  return hint && { hint, gke: { project, location, cluster } };
+  return hint && { hint: dated(hint, timestamp), gke: { project, location, cluster } };
 }

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import type { Message } from '../bus/bus.js';
 import { LIMITS } from '../limits.js';
+import type { Hint } from '../reconcile/scope/scope.js';
 import { TRANSITIONS } from '../rules/interest.js';
+import { dated } from './event.js';
 
 // What kube-reclaim publishes to itself. A message can wait in a queue across an upgrade, so every later release must
 // read these as they are. Unknown fields are ignored, which lets an older revision read a newer one's.
@@ -13,6 +15,7 @@ const hint = z.object({
   kind: z.string().optional(),
   namespace: z.string().optional(),
   name: z.string().optional(),
+  at: z.string().optional(),
 });
 
 const hinted = z.object({
@@ -60,6 +63,15 @@ export type OwnMessage = z.output<typeof ownMessage>;
 export type Recheck = Extract<OwnMessage, { type: 'recheck' }>;
 export type Shard = Extract<OwnMessage, { type: 'shard' }>;
 export type HintedScope = z.output<typeof hinted>;
+
+/** What a message's hints are worth now. `publishTime` dates an event that has no date of its own. */
+export function scopesOf(message: Extract<OwnMessage, { scopes: unknown }>, publishTime?: string): HintedScope[] {
+  const asOfNow = (hint: Hint): Hint =>
+    message.type === 'event'
+      ? dated(hint, publishTime)
+      : { ...hint, heardAt: message.isNews ? Date.parse(message.since) : -Infinity };
+  return message.scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map(asOfNow) }));
+}
 
 /** The `cluster` attribute is for people and for subscription filters; the data says it all. */
 export function encode(message: OwnMessage): Message {

@@ -44,7 +44,7 @@ export function mergeScopes(scopes: readonly HintedScope[]): HintedScope[] {
   return new DistinctHints().add(scopes).scopes();
 }
 
-/** Merges scopes as they come, so that a repeated event costs no memory. */
+/** Merges scopes as they come, so that a repeated event costs no memory. The latest of equal hints stays. */
 export class DistinctHints {
   readonly #byCluster = new Map<string, Map<string, Hint>>();
 
@@ -52,7 +52,10 @@ export class DistinctHints {
     for (const { cluster, hints } of scopes) {
       const distinct = this.#byCluster.get(cluster) ?? new Map<string, Hint>();
       this.#byCluster.set(cluster, distinct);
-      for (const hint of hints) distinct.set(JSON.stringify(hint), hint);
+      for (const hint of hints) {
+        const key = JSON.stringify({ ...hint, at: undefined });
+        if (!isOlder(hint, distinct.get(key))) distinct.set(key, hint);
+      }
     }
     return this;
   }
@@ -60,6 +63,11 @@ export class DistinctHints {
   scopes(): HintedScope[] {
     return Array.from(this.#byCluster, ([cluster, distinct]) => ({ cluster, hints: [...distinct.values()] }));
   }
+}
+
+/** One with no date counts as of now. */
+function isOlder({ at }: Hint, other: Hint | undefined): boolean {
+  return other !== undefined && at !== undefined && (other.at === undefined || at < other.at);
 }
 
 function byLabels(clusters: readonly ClusterConfig[], origin: GkeOrigin): ClusterConfig | string {

@@ -1,5 +1,5 @@
 import type { Delivery } from '../events/envelope.js';
-import type { OwnMessage } from '../events/messages.js';
+import { type OwnMessage, scopesOf } from '../events/messages.js';
 import { handleEvent, handleRecheck } from './event.js';
 import type { Invocation, Reply } from './invocation.js';
 import { handleShard } from './shard.js';
@@ -12,7 +12,7 @@ export function consume(
 ): Promise<Reply> {
   switch (message.type) {
     case 'event':
-      return handleEvent(invocation, message.scopes);
+      return handleEvent(invocation, scopesOf(message, publishTime));
     case 'recheck':
       return handleRecheck(invocation, message, publishTime);
     case 'shard':

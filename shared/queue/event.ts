@@ -1,4 +1,4 @@
-import type { HintedScope, Recheck } from '../events/messages.js';
+import { type HintedScope, type Recheck, scopesOf } from '../events/messages.js';
 import { mergeScopes } from '../events/route.js';
 import { formatDuration } from '../format/duration.js';
 import { LIMITS } from '../limits.js';
@@ -33,13 +33,12 @@ export function handleEvent(invocation: Invocation, scopes: readonly HintedScope
 /** To look again later, it answers 503, and the queue redelivers after its backoff. It adds no message, so it can't loop. */
 export async function handleRecheck(
   invocation: Invocation,
-  { scopes, since, isNews }: Recheck,
+  recheck: Recheck,
   publishTime: string | undefined,
 ): Promise<Reply> {
   const { runtime, log } = invocation;
-  const heardAt = isNews ? Date.parse(since) : -Infinity;
-  const dated = scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map((hint) => ({ ...hint, heardAt })) }));
-  const reply = await inBatch({ invocation, trigger: 'recheck', scopes: dated }, reconcileBatch);
+  const { scopes, since } = recheck;
+  const reply = await inBatch({ invocation, trigger: 'recheck', scopes: scopesOf(recheck) }, reconcileBatch);
   if (!comesAgain('recheck', reply)) return reply;
   const isExpired = [since, publishTime].some((time = '') => runtime.clock.now() - Date.parse(time) >= RECHECK_FOR_MS);
   if (!isExpired) return { ...reply, status: 503 };

@@ -12,7 +12,7 @@ export async function handleMessage(invocation: Invocation, delivery: Delivery):
   try {
     if (own) return await consume(invocation, own, delivery);
     const { scopes, problems: unrouted } = route(invocation.runtime, events, delivery.attributes.cluster);
-    const reconcile = (): Promise<Reply> => consume(invocation, { version: 1, type: 'event', scopes });
+    const reconcile = (): Promise<Reply> => consume(invocation, { version: 1, type: 'event', scopes }, delivery);
     const [problem] = [...problems, ...unrouted];
     if (problem === undefined) return await reconcile();
     // The readable part of a batch still counts. If it is to come again, it is dead-lettered then.

@@ -78,9 +78,3 @@ export function mayHaveField(item: KubeObject, field: readonly string[]): boolea
   const entries = managedFieldsOf(item);
   return entries.length === 0 || entries.some(({ fieldsV1 }) => valueAt(fieldsV1, field) !== undefined);
 }
-
-/** The latest time that the object's metadata tells of. Its present state is no older than this. */
-export function writtenAt(item: KubeObject): number {
-  const times = [item.metadata.creationTimestamp, ...managedFieldsOf(item).map(({ time }) => time)];
-  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') || 0));
-}

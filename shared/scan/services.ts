@@ -1,8 +1,8 @@
 import type { ObjectRef } from '../cluster/names.js';
-import type { KubeObject } from '../cluster/objects.js';
+import { type KubeObject, writtenAt } from '../cluster/objects.js';
 import type { ServiceFlaw } from '../report/problem.js';
 import { ENDPOINT_SLICE, SERVICE } from './kinds.js';
-import { type Labels, writtenAt } from './listed.js';
+import type { Labels } from './listed.js';
 import type { Scene } from './scene.js';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';

@@ -29,6 +29,11 @@ const VERSION_1 = [
     '{"version":1,"type":"shard","sweepId":"s-1","cluster":"lab","rule":"milo-quota","apply":false}',
   ],
   [
+    'event with a date',
+    'lab',
+    '{"version":1,"type":"event","scopes":[{"cluster":"lab","hints":[{"transition":"deleted","group":"","kind":"Pod","name":"a","at":"2026-01-02T03:04:05.000Z"}]}]}',
+  ],
+  [
     'event with no optional field',
     'lab',
     '{"version":1,"type":"event","scopes":[{"cluster":"lab","hints":[{"transition":"written","group":"","kind":"Pod"}]}]}',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { decodeBytes } from '../../shared/events/decode.js';
+import { mergeScopes } from '../../shared/events/route.js';
 import { LIMITS } from '../../shared/limits.js';
 import { auditEvent, type Call, gkeLogEntry } from '../sandbox/fixtures/messages.js';
 import { httpProxy } from '../sandbox/fixtures/milo.js';
@@ -13,7 +14,7 @@ const decode = (value: unknown) => decodeBytes(Buffer.from(typeof value === 'str
 function hintsOf(value: unknown) {
   const { events, problems } = decode(value);
   expect(problems).toEqual([]);
-  return events.map(({ hint }) => hint);
+  return events.map(({ hint: { at, ...hint } }) => hint);
 }
 
 const deleted = (group: string, resource: string, namespace?: string, name?: string) => [
@@ -55,6 +56,30 @@ describe.each([
   ])('of %s', (_name, call, hints) => {
     expect(hintsOf(event(call))).toEqual(hints);
   });
+});
+
+describe.each([
+  ['a log entry', gkeLogEntry, 'timestamp'],
+  ['an audit event', auditEvent, 'stageTimestamp'],
+])('%s is dated', (_form, event, field) => {
+  it.each<[string, Call, unknown, string | undefined]>([
+    ['by its own time', call, '2026-07-10T18:40:11.231870+02:00', '2026-07-10T16:40:11.231Z'],
+    ['not by text that is no time', call, 'yesterday', undefined],
+    ['not by a number', call, 1783701611, undefined],
+    ['only if it is a deletion', { ...call, verb: 'patch' }, '2026-07-10T16:40:11Z', undefined],
+  ])('%s', (_name, call, time, at) => {
+    expect(decode(event(call, { [field]: time })).events.map(({ hint }) => hint.at)).toEqual([at]);
+  });
+});
+
+it.each([
+  [['2026-01-01T00:00:00.000Z', '2026-03-01T00:00:00.000Z', '2026-02-01T00:00:00.000Z'], '2026-03-01T00:00:00.000Z'],
+  [['2026-01-01T00:00:00.000Z', undefined, '2026-02-01T00:00:00.000Z'], undefined],
+])('of one deletion that is told at %j, the latest is kept', (times, at) => {
+  const [hint] = PROXY as any[];
+  expect(mergeScopes(times.map((at) => ({ cluster: 'lab', hints: [{ ...hint, at }] })))).toEqual([
+    { cluster: 'lab', hints: [{ ...hint, at }] },
+  ]);
 });
 
 describe('is dropped', () => {
@@ -171,8 +196,9 @@ describeWithData('gke-audit', 'captured entries', (captured) => {
     ],
   ])('understands the entry %s, captured from GKE', (name, hints) => {
     const gke = { project: 'example-project', location: 'us-central1-a', cluster: 'example-cluster' };
+    const at = name.startsWith('delete') ? expect.stringMatching(/^2020-01-1/) : undefined;
     expect(decodeBytes(readFileSync(join(captured, `${name}.json`)))).toEqual({
-      events: hints.map((hint) => ({ hint, gke })),
+      events: hints.map((hint) => ({ hint: { ...hint, at }, gke })),
       problems: [],
     });
   });

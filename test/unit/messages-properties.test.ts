@@ -53,7 +53,7 @@ describe('a message', () => {
         const event = auditEvent(call);
         for (const message of [gkeLogEntry(call), event, { kind: 'EventList', items: [event] }]) {
           const { events } = decode(bytes(pushEnvelope(message)));
-          expect(events.map(({ hint }) => hint)).toEqual([{ transition: 'deleted', ...call }]);
+          expect(events.map(({ hint: { at, ...hint } }) => hint)).toEqual([{ transition: 'deleted', ...call }]);
         }
       }),
     );

@@ -1,16 +1,20 @@
 import type { Clock } from '../../clock.js';
 import { formatKind } from '../../cluster/names.js';
+import { writtenAt } from '../../cluster/objects.js';
 import { RESOLUTION_MS } from '../../cluster/server-clock.js';
 import { groupBy } from '../../group-by.js';
-import type { Decision, Standing } from '../../rules/decision.js';
+import type { Decision, HeldRecord, Standing } from '../../rules/decision.js';
 import type { Hint, Scope } from './scope.js';
 import { matcher, matchesAmong } from './selector.js';
+
+/** Nearly every log entry arrives within this. */
+const PROMPT_MS = 120_000;
 
 /** What a run's events say of a record's owners. */
 export interface Heard {
   /** One names this very owner's deletion, which shows that it existed. It says nothing for what `goneWhen` calls gone. */
   readonly named: (standing: Standing) => boolean;
-  /** One that is news names it, and the holder was there by then. A later holder may be waiting for the owner's return. */
+  /** One that is news names it, and the record was there by then. A later record may be waiting for the owner's return. */
   readonly vouchesFor: (decision: Decision, now: number) => boolean;
   /** The age of the latest news that this owner was deleted: by name, or with its kind or its namespace. Else Infinity. */
   readonly deletedAgo: (standing: Standing) => number;
@@ -37,13 +41,26 @@ export function heardIn({ hints = [], exclusive }: Scope, clock: Clock): Heard {
     vouchesFor: ({ record, owners }, now) =>
       owners.some((standing) => {
         if (!standing.owner || !standing.mapping || !named(standing)) return false;
-        const holderAge = Math.max(0, now - Date.parse(record.holder.metadata.creationTimestamp ?? '') || 0);
-        return ageOf(latest(newsOf(standing.owner).filter(isByName))) <= holderAge + RESOLUTION_MS;
+        return newsOf(standing.owner).some(
+          (hint) => isByName(hint) && wasThere(record, Math.min(timeOf(hint), now - ageOf(latest([hint]))), now),
+        );
       }),
     deletedAgo: ({ owner }) => ageOf(owner && latest(newsOf(owner))),
     userLostAgo: ({ source }) =>
       source ? Math.min(ageOf(latestByKind.get(formatKind(source))), ageOf(latestByKind.get(undefined))) : Infinity,
   };
+}
+
+/** Whether the record is no younger than the event. An entry has no age, so for a late event its holder's last write stands in. */
+function wasThere({ holder, entry }: HeldRecord, eventAt: number, now: number): boolean {
+  const { creationTimestamp = '', managedFields } = holder.metadata;
+  const isBefore = (time: number): boolean => Math.min(time || now, now) <= eventAt + RESOLUTION_MS;
+  if (!entry || now - eventAt <= PROMPT_MS) return isBefore(Date.parse(creationTimestamp));
+  return managedFields !== undefined && isBefore(writtenAt(holder));
+}
+
+function timeOf({ at = '' }: Hint): number {
+  return Date.parse(at) || Infinity;
 }
 
 function isByName({ kind, name }: Hint): boolean {

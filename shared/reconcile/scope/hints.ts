@@ -78,11 +78,11 @@ export async function resolveScope(
 }
 
 function resolvedAs(hint: Hint, resource: Resource): Hint[] {
-  const { transition, group, name, heardAt } = hint;
+  const { transition, group, name, at, heardAt } = hint;
   const namespace = resource.namespaced ? hint.namespace : undefined;
   if (!isPathSegment(name ?? 'any') || !isDnsLabel(namespace ?? 'any')) return [];
 
-  const itself = { transition, group, kind: resource.kind, namespace, name, heardAt };
+  const itself = { transition, group, kind: resource.kind, namespace, name, at, heardAt };
   return isNamespaceDeletion(hint) && isDnsLabel(name ?? 'any')
     ? [itself, { transition, group, namespace: name, heardAt }]
     : [itself];

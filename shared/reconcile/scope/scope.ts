@@ -12,6 +12,8 @@ export interface Hint {
   readonly namespace?: string | undefined;
   /** Absent when a whole collection was deleted. */
   readonly name?: string | undefined;
+  /** When it happened at the latest, by its log entry or its queue. Only the deletion of a named object is dated. */
+  readonly at?: string | undefined;
   /** When it came, on the local clock. -Infinity once a run has told the memory, so that it is no news. Default: now. */
   readonly heardAt?: number | undefined;
 }

@@ -1,11 +1,11 @@
 import { formatRef, sameKind } from '../../cluster/names.js';
+import { writtenAt } from '../../cluster/objects.js';
 import { clientConfig } from '../admission.js';
 import { conditionsOf } from '../conditions.js';
 import { deletingUnserved } from '../cures/unserved.js';
 import { lossByDeleting } from '../cures/stake.js';
 import type { Whole } from '../inventory.js';
 import { API_SERVICE } from '../kinds.js';
-import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import { insteadOfCure } from '../operators/advice.js';
 import { operatorBehind } from '../operators/behind-service.js';

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { formatKind, formatRef, groupOf, sameKind } from '../../cluster/names.js';
+import { writtenAt } from '../../cluster/objects.js';
 import type { Account, Operator, ServiceFlaw } from '../../report/problem.js';
 import { type AdmissionWebhook, clientConfig, names, selectsNamespace, webhooksOf } from '../admission.js';
 import { lossByDeleting } from '../cures/stake.js';
 import { deletingUnserved, removingWebhook } from '../cures/unserved.js';
 import type { Whole } from '../inventory.js';
 import { CRD } from '../kinds.js';
-import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import { insteadOfCure } from '../operators/advice.js';
 import { operatorBehind } from '../operators/behind-service.js';

@@ -1,9 +1,8 @@
 import { parseKind, qualifiedName, VOLUME_CLAIM } from '../../cluster/names.js';
-import { type KubeObject, refOf } from '../../cluster/objects.js';
+import { type KubeObject, refOf, writtenAt } from '../../cluster/objects.js';
 import { statefulSetOf } from '../../quota/stateful-sets.js';
 import { claimsMountedBy } from '../causes/users.js';
 import { POD } from '../kinds.js';
-import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import { STATEFUL_SET } from '../operators/workloads.js';
 import type { Scene } from '../scene.js';

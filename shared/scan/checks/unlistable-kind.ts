@@ -1,8 +1,7 @@
 import { Fault } from '../../cluster/fault.js';
 import { formatKind } from '../../cluster/names.js';
-import type { Resource } from '../../cluster/objects.js';
+import { type Resource, writtenAt } from '../../cluster/objects.js';
 import { API_SERVICE, CRD, crdNameOf } from '../kinds.js';
-import { writtenAt } from '../listed.js';
 import type { Obstacle } from '../obstacle.js';
 import type { Scene } from '../scene.js';
 import { deadWebhooks } from './dead-webhook.js';

@@ -1,5 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { configMap, httpProxy, reclaim, startProxy, writeTemp } from '../../sandbox/index.js';
+import { decodeValue } from '../../../shared/events/decode.js';
+import {
+  auditEvent,
+  configMap,
+  gkeLogEntry,
+  httpProxy,
+  merge,
+  reclaim,
+  startProxy,
+  writeTemp,
+} from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFor, isWrite, MINUTE, reclaimer } from '../harness.js';
 import { deadClaim, entries, finalizers } from '../scenes.js';
@@ -229,6 +240,69 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
       });
       world.pass(11);
       expect(codes(await world.sweep())).toEqual({ waits: 'released', restored: 'never-seen' });
+    });
+
+    describe('an event from before a record was restored says nothing for it', () => {
+      const ago = (minutes: number) => new Date(Date.now() - minutes * MINUTE).toISOString();
+      const own = (hint: object) => ({ version: 1, scopes: [{ cluster: 'lab', hints: [hint] }] });
+      const call = ({ namespace, name }: any) => ({ resource: 'configmaps', namespace, name });
+      const dated: [string, (hint: object) => object][] = [
+        ['a log entry', (hint) => gkeLogEntry(call(hint), { timestamp: ago(1) })],
+        ['an audit event', (hint) => auditEvent(call(hint), { stageTimestamp: ago(1) })],
+        ['a recheck', (hint) => ({ ...own(hint), type: 'recheck', since: ago(1), isNews: true })],
+      ];
+
+      it.each(dated)('if %s is replayed', async (_what, message) => {
+        const world = await inUse(['other']);
+        await world.claims('restored');
+        const config = writeTemp('reclaim.json', configFor(proxy, world.rules));
+        const input = JSON.stringify(message(world.deletion('restored')));
+        const { stdout } = await reclaim(['replay', '-', '--config', config, '--apply', '-o', 'json'], { input });
+        expect(codes(JSON.parse(stdout))).toEqual({ restored: 'never-seen' });
+      });
+
+      it.each(dated)('if %s comes late', async (_what, message) => {
+        const world = await inUse(['other']);
+        await world.claims('restored');
+        expect(codes(await world.push(message(world.deletion('restored'))))).toEqual({ restored: 'never-seen' });
+      });
+
+      it("if a watch's event has lain in the queue, nor in its recheck", async () => {
+        const world = await inUse(['other']);
+        await world.claims('restored');
+        const [event, rechecks] = [{ ...own(world.deletion('restored')), type: 'event' }, [] as object[]];
+        expect(codes((await world.deliver(event, [], ago(1))).report)).toEqual({ restored: 'never-seen' });
+        world.faults.push(({ path }) => (path.endsWith('/seatleases') ? 401 : undefined));
+        await world.deliver(event, rechecks, ago(1));
+        world.faults.pop();
+        const queued = decodeValue(JSON.parse(JSON.stringify(rechecks[0]))).own;
+        expect(codes((await world.deliver(queued)).report)).toEqual({ restored: 'never-seen' });
+      });
+
+      it('but it starts a wait anew all the same', async () => {
+        const world = await inUse(['a', 'b']);
+        await world.deleteOwners('a');
+        await world.sweep();
+        world.pass(60);
+        const late = gkeLogEntry(call(world.deletion('a')), { timestamp: ago(90) });
+        expect(codes(await world.push(late))).toEqual({ a: 'absence-unconfirmed' });
+      });
+
+      it.each([
+        ['was written since, if it is late', { team: 'a' }, 2500, 5, 'never-seen'],
+        ['was written since, if it is prompt', { team: 'a' }, 2500, 0, 'absence-unconfirmed'],
+        ['was not written since', { team: 'a' }, 0, 5, 'absence-unconfirmed'],
+        ['has no managedFields, as it was made empty', undefined, 0, 5, 'never-seen'],
+      ])('of an entry in an older holder that %s', async (_what, labels, writtenAfterMs, minutesLate, code) => {
+        const world = await leftAlone(cluster, proxy, onDefaults(entries.rule));
+        const team = await cluster.create(merge(roster(world.namespace, 'team', ['named']), { metadata: { labels } }));
+        const event = gkeLogEntry({ namespace: world.namespace, name: 'named' });
+        // Kubernetes' timestamps are in whole seconds.
+        await sleep(writtenAfterMs);
+        if (writtenAfterMs) await cluster.patch(team, { metadata: { labels: { restored: 'yes' } } });
+        world.pass(minutesLate);
+        expect(codes(await world.push(event))).toEqual({ team: code });
+      });
     });
 
     it('one that met a fault still speaks in its recheck for a record that was there before it', async () => {

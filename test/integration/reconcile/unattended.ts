@@ -41,12 +41,14 @@ export async function leftAlone(cluster: Cluster, proxy: Proxy, rule: object = b
     sweep: (scope = {}, options = {}) => instance().sweep(scope, options),
     event: (name: string, call: object = { group: '', version: 'v1', resource: 'configmaps' }) =>
       instance().event(gkeLogEntry({ ...call, namespace, name })),
+    push: (message: object) => instance().event(message),
     deletion: (name: string) => ({ transition: 'deleted', group: '', kind: 'ConfigMap', namespace, name }),
     /** Hands a queued message to a new instance. What that adds to the queue goes into `added`. */
-    deliver(message: any, added: object[] = []) {
+    deliver(message: any, added: object[] = [], publishTime?: string) {
       const queue = { add: async (next: object) => void added.push(next) };
       const { signal } = new AbortController();
-      return consume({ runtime: instance().runtime, queue, log: () => undefined, signal, enforce: true }, message);
+      const invocation = { runtime: instance().runtime, queue, log: () => undefined, signal, enforce: true };
+      return consume(invocation, message, { publishTime });
     },
     owners: (...names: string[]) => cluster.createAll(names.map((name) => configMap(namespace, name))),
     deleteOwners: (...names: string[]) => Promise.all(names.map((name) => cluster.delete(configMap(namespace, name)))),
