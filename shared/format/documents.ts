@@ -1,6 +1,8 @@
 import { LIMITS } from '../limits.js';
 import { type Document, jsonDocuments } from './json-documents.js';
-import { BrokenOff, type Bytes, readLines, TOO_LONG } from './lines.js';
+import { readLines } from './lines.js';
+import { unfoldLongArray } from './long-array.js';
+import { BrokenOff, type Bytes, readText, TOO_LONG } from './text-stream.js';
 import { readYaml, YamlError } from './yaml.js';
 
 export type { Document };
@@ -63,7 +65,7 @@ export async function* readDocuments(bytes: Bytes, { savedWhole }: DocumentOptio
   let [number, start, length, last] = [0, 0, 0, ''];
   const end = (): Document[] => layout?.parse(lines.splice(0).join('\n'), start) ?? [];
   try {
-    for await (const saved of readLines(bytes)) {
+    for await (const saved of readLines(unfoldLongArray(readText(bytes)))) {
       for (const text of saved) {
         number++;
         if (!layout && (!text.trim() || COMMENT.test(text) || FENCE.test(text))) continue;

@@ -1,26 +1,15 @@
 import { createInterface } from 'node:readline';
-import { PassThrough, pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { PassThrough } from 'node:stream';
 import { LIMITS } from '../limits.js';
-
-export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
-export const TOO_LONG = `one record or line is longer than the limit of ${LIMITS.replyBytes / 2 ** 20} MiB`;
-
-/** The file can't be read beyond the lines that came before this. */
-export class BrokenOff extends Error {}
+import { BrokenOff, TOO_LONG } from './text-stream.js';
 
 // Node 24's readline also ends a line at U+2028 and U+2029, which a JSON string may hold. Lone surrogates, which decoded
 // text never has, stand in for them.
 const hidden = (text: string): string => text.replaceAll('\u2028', '\ud800').replaceAll('\u2029', '\ud801');
 const shown = (line: string): string => line.replace(/\ud800/gu, '\u2028').replace(/\ud801/gu, '\u2029');
 
-/**
- * The lines of a saved file, gzipped or not, in UTF-8 or UTF-16. They come a few hundred at a time, as a promise for each
- * would raise the peak of memory.
- */
-export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
+/** The lines come a few hundred at a time, as a promise for each would raise the peak of memory. */
+export async function* readLines(texts: AsyncIterable<string>): AsyncGenerator<string[]> {
   const lines: string[] = [];
   const splitter = createInterface({ input: new PassThrough(), crlfDelay: Infinity });
   splitter.on('line', (line) => lines.push(shown(line)));
@@ -31,7 +20,7 @@ export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
   };
   let length = 0;
   try {
-    for await (const text of decode(unzip(bytes))) {
+    for await (const text of texts) {
       yield linesEndedBy(text);
       length = /[\r\n]/.test(text) ? 0 : length + text.length;
       if (length > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
@@ -41,36 +30,4 @@ export async function* readLines(bytes: Bytes): AsyncGenerator<string[]> {
     throw error;
   }
   yield linesEndedBy('\n');
-}
-
-async function* decode(bytes: Bytes): AsyncGenerator<string> {
-  const [mark, all] = await peek(bytes);
-  const decoder = new TextDecoder(getBOMEncoding(mark) ?? 'utf-8');
-  for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
-}
-
-/** kube-apiserver and logrotate both gzip the logs that they rotate. */
-async function* unzip(bytes: Bytes): AsyncGenerator<Uint8Array> {
-  const [mark, all] = await peek(bytes);
-  // An error reaches whoever reads the stream, so the callback has nothing left to do.
-  const unzipped = mark[0] === 0x1f && mark[1] === 0x8b ? pipeline(all, createGunzip(), () => undefined) : undefined;
-  try {
-    yield* unzipped ?? all;
-  } catch (error) {
-    if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
-    // The iterator leaves behind what was unpacked before the fault.
-    yield (unzipped?.read() as Buffer | null) ?? new Uint8Array();
-    throw new BrokenOff('the gzip is damaged or lacks its end, so what followed is lost');
-  }
-}
-
-/** At least the three bytes that mark a file's format, which a pipe may deliver one by one, and then the whole file. */
-async function peek(bytes: Bytes): Promise<[Uint8Array, AsyncIterable<Uint8Array>]> {
-  async function* joined(...parts: Bytes[]): AsyncGenerator<Uint8Array, undefined> {
-    for (const part of parts) yield* part;
-  }
-  const rest = joined(bytes);
-  let mark = Buffer.alloc(0);
-  for (let chunk; mark.length < 3 && (chunk = (await rest.next()).value);) mark = Buffer.concat([mark, chunk]);
-  return [mark, joined([mark], rest)];
 }

@@ -149,6 +149,37 @@ describe('saved records', () => {
     expect(chunks).toBeLessThan(100);
   });
 
+  describe('in an array on one long line', () => {
+    const record = `{"padding":"${'x'.repeat(100_000)}","size":9007199254740993}`;
+    const value = { padding: 'x'.repeat(100_000), size: 2n ** 53n + 1n };
+    const start = ['[', ...Array<string>(50).fill(`${record},`)].map((text) => Buffer.from(text));
+
+    it('are handed on before the line has ended', async () => {
+      let chunks = 0;
+      function* endless() {
+        yield* start;
+        while (++chunks < 1000) yield Buffer.from(`${record},`);
+      }
+      expect((await readDocuments(endless()).next()).value).toEqual({ line: 1, value });
+      expect(chunks).toBeLessThan(100);
+    });
+
+    it.each([
+      ['its end', `${record}]\n`, 51, false],
+      ['another array', `${record}]\n[${record}]`, 52, false],
+      ['a tear in a record', record.slice(0, 50), 50, true],
+      ['a tear between records', '', 50, true],
+      ['a bad record', `{"a": secret},${record}]`, 50, true],
+      ['deep nesting', `{"a":${'['.repeat(300)}${']'.repeat(300)}}]`, 50, true],
+    ])('are all read, as a line each, up to %s', async (_name, end, count, isBroken) => {
+      const problem = 'after this item the array is cut short, too deep or not valid JSON, so what followed is lost';
+      expect(await readChunks([...start, Buffer.from(end)])).toMatchObject([
+        ...Array.from({ length: count }, (_, index) => ({ line: index + 1, value })),
+        ...(isBroken ? [{ problem }] : []),
+      ]);
+    });
+  });
+
   it('may be longer than a chunk, wherever that cuts a string or an escape', async () => {
     for (const padding of ['', 'x', 'xx']) {
       const value = { text: padding + '"}'.repeat(100_000) };

@@ -1,0 +1,75 @@
+import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
+import { LIMITS } from '../limits.js';
+import { exactNumber, stringifyJson } from './json.js';
+import { BrokenOff, TOO_LONG } from './text-stream.js';
+
+/** More than any one Kubernetes object. A shorter line is parsed whole, which is faster and finds more in a damaged one. */
+const LONG_LINE = 4 * 1024 * 1024;
+const ARRAY_ON_ONE_LINE = /^(?:\[[^\r\n]*)?$/;
+
+/** A file that is one JSON array on one line can be larger than memory, so its items get a line each. Other text passes. */
+export async function* unfoldLongArray(texts: AsyncGenerator<string>): AsyncGenerator<string> {
+  let start = '';
+  try {
+    for (let next; start.length < LONG_LINE && ARRAY_ON_ONE_LINE.test(start) && !(next = await texts.next()).done;)
+      start += next.value;
+  } catch (error) {
+    yield start;
+    throw error;
+  }
+  async function* all(): AsyncGenerator<string> {
+    yield start;
+    yield* texts;
+  }
+  yield* start.length >= LONG_LINE && ARRAY_ON_ONE_LINE.test(start) ? itemLines(all()) : all();
+}
+
+/** The library has no limit on nesting. */
+const STEPS = new Map([
+  [TokenType.LEFT_BRACE, 1],
+  [TokenType.LEFT_BRACKET, 1],
+  [TokenType.RIGHT_BRACE, -1],
+  [TokenType.RIGHT_BRACKET, -1],
+]);
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(text: string): number {
+    return exactNumber(text) as number;
+  }
+}
+
+async function* itemLines(texts: AsyncIterable<string>): AsyncGenerator<string> {
+  const tokenizer = new ExactTokenizer();
+  const parser = new TokenParser({ paths: ['$.*'], keepStack: false, separator: '' });
+  const lines: string[] = [];
+  let depth = 0;
+  tokenizer.onToken = (parsed) => {
+    depth += STEPS.get(parsed.token) ?? 0;
+    if (depth > LIMITS.messageDepth) throw new RangeError('too deep');
+    parser.write(parsed);
+  };
+  parser.onValue = ({ value }) => lines.push(`${stringifyJson(value)}\n`);
+
+  /** The library's own message would quote the text. */
+  function* linesAfter(step: () => void): Generator<string> {
+    try {
+      step();
+    } catch {
+      yield* lines;
+      throw new BrokenOff(
+        'after this item the array is cut short, too deep or not valid JSON, so what followed is lost',
+      );
+    }
+    yield* lines.splice(0);
+  }
+  let itemLength = 0;
+  for await (const text of texts) {
+    itemLength += text.length;
+    for (const line of linesAfter(() => tokenizer.write(text))) {
+      itemLength = 0;
+      yield line;
+    }
+    if (itemLength > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
+  }
+  yield* linesAfter(() => (tokenizer.end(), parser.end()));
+}
