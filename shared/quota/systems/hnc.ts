@@ -29,6 +29,10 @@ export const hnc: QuotaSystem = {
       (error: unknown) => ({ hierarchy: undefined, gap: { why: 'cannot read the hierarchy', error } }),
     );
 
+    const mayLieAbove =
+      !only && quotas.some(({ metadata }) => metadata.namespace !== (namespace ?? metadata.namespace));
+    if (tree.gap && mayLieAbove) reader.unread.push(tree.gap);
+
     return quotas.flatMap((object) => {
       const root = object.metadata.namespace ?? '';
       const below = Array.from(tree.hierarchy?.subtree(root) ?? [], ({ node }) => node.namespace);

@@ -220,6 +220,16 @@ describeWith(['cluster'], 'reclaim quota', () => {
     });
   });
 
+  it("fails if it can't read the hierarchy in which an ancestor's quota may lie", async () => {
+    const fault = proxy.intercept(
+      ({ path }) => path.endsWith('/hierarchyconfigurations'),
+      (_request, { reply }) => reply(400, {}),
+    );
+    const { code, stderr } = await run(`quota -n ${tree.ns('a')}`);
+    fault.remove();
+    expect([code, stderr]).toEqual([1, expect.stringContaining('cannot read the hierarchy')]);
+  });
+
   it('gives a viewer of one namespace all that they may read, and fails nothing', async () => {
     const { stdout, code } = await run('quota -n mess -o json', cluster.user('tenant').kubeconfig);
     const { ok, quotas } = JSON.parse(stdout);
