@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { BOOL } from '../cel/cel.js';
+import { normalGroup } from '../cluster/names.js';
 import { isObject, type JsonObject } from '../format/json.js';
 import { valueAt } from '../format/path.js';
 import { readYaml } from '../format/yaml.js';
@@ -39,9 +40,11 @@ export function keysAsInPreset(name: string, rule: JsonObject): string[] {
 }
 
 function hasSameHolder(rule: JsonObject, preset: JsonObject): boolean {
-  return ['group', 'kind'].every(
-    (key) => (valueAt(rule, ['holder', key]) ?? '') === (valueAt(preset, ['holder', key]) ?? ''),
-  );
+  const [a, b] = [rule, preset].map((each) => {
+    const [group = '', kind] = ['group', 'kind'].map((key) => valueAt(each, ['holder', key]));
+    return [typeof group === 'string' ? normalGroup(group) : group, kind];
+  });
+  return isDeepStrictEqual(a, b);
 }
 
 /** A preset's `when` and selector keep it from live records, so a user's are added to them. */

@@ -20,3 +20,10 @@ it("a rollup of one's own waits for a controller that lags, although it doesn't 
   const { confirmAfter, preset, fromPreset, ...copy } = withPreset('hnc-quota', {}) as any;
   expect(defineConfig({ rules: [copy] }).rules).toMatchObject([{ type: 'rollup', confirmAfter: 5000 }]);
 });
+
+it('a preset stays itself where its core group is spelled out', () => {
+  const [plain, spelled] = [{}, { holder: { group: 'core' } }].map(
+    (overrides) => defineConfig({ rules: [{ preset: 'job-pods', ...overrides }] }).rules[0],
+  );
+  expect(spelled).toMatchObject({ remembers: plain.remembers, mustBeSeenLive: false, brake: plain.brake });
+});
