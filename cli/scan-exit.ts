@@ -13,7 +13,9 @@ export interface ExitFlags {
  */
 export function scanExitCode(report: ScanReport, { check, failOn }: ExitFlags): 0 | 1 | 3 {
   const has = (least: ProblemSeverity): boolean => report.problems.some(({ severity }) => isAtLeast(severity, least));
-  if (standingsOf(report).some(({ scan }) => scan === 'failed')) return 1;
+  // An error about a whole cluster, and not one of its kinds, says that it or its projects were missed.
+  const isMissed = report.errors.some(({ cluster, unread }) => cluster !== undefined && unread === undefined);
+  if (isMissed || standingsOf(report).some(({ scan }) => scan === 'failed')) return 1;
   if (failOn && has(failOn)) return 3;
   return report.ok && !(check && has('warning')) ? 0 : 1;
 }

@@ -11,6 +11,7 @@ import {
   heldWidget,
   namespaceObject,
   reclaim,
+  startProxy,
   webhookConfiguration,
   writeTemp,
 } from '../../sandbox/index.js';
@@ -73,6 +74,24 @@ describeWith(['cluster', 'chromium'], 'a scan of several contexts', () => {
     [['--all-contexts', '--context', 'lab'], 2],
     [['--notify'], 2],
   ])('%j exits %i', async (args, code) => expect((await scan(...args)).code).toBe(code));
+
+  it("exits 1 although it found a problem, if it couldn't list the projects", async () => {
+    const proxy = await startProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    proxy.intercept(
+      ({ path }) => path.endsWith('/projects'),
+      (_request, { reply }) => reply(403, {}),
+    );
+    const config = writeTemp('reclaim.yaml', { clusters: [proxy.config({ projects: 'milo' })] });
+    const { code, stderr } = await scan('--config', config, '--fail-on', 'critical');
+    expect([code, stderr]).toEqual([1, expect.stringContaining('cannot read the projects')]);
+  });
+
+  it("fails on a rule of one's own whose holder kind is mistyped", async () => {
+    const rules = [{ name: 'seats', type: 'claim', holder: { group: 'example.com', kind: 'Seatlease' } }];
+    const { code, stderr } = await scan('--config', writeTemp('reclaim.yaml', { rules }));
+    expect([code, stderr]).toEqual([1, expect.stringContaining('Seatlease.example.com is not served')]);
+  });
 
   it('with --notify tells once, not of what is ignored, and fails if a target does', async () => {
     const target = await startTarget('webhook');
