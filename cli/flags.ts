@@ -32,7 +32,7 @@ export function repeatable(value: string, earlier: string[] = []): string[] {
 }
 
 /** Silently taking the last of two namespaces or clusters would do less, or other, than was asked. */
-export function once(value: string, earlier: string | undefined): string {
+export function once(value: string, earlier: unknown): string {
   if (earlier !== undefined) throw new InvalidArgumentError('It may be given only once.');
   return nonEmpty(value);
 }

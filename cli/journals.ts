@@ -32,7 +32,8 @@ export function filterFrom(flags: JournalFlags, rules: readonly string[] | undef
 }
 
 /** A time of day without a zone is refused: the journal is in UTC, and a guess would be hours off. */
-export function parseTime(text: string): number {
+export function parseTime(text: string, earlier?: number): number {
+  once(text, earlier);
   const ago = parseFlagDuration(text);
   if (ago !== undefined) return Date.now() - ago;
   const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : parseInstant(text);

@@ -151,6 +151,7 @@ describe('with a cluster that is down', () => {
     ['a missing journal', () => ['restore', 'absent.jsonl'], 'cannot read absent.jsonl'],
     ['a time with no zone', () => ['restore', '-', '--since', '2026-07-10T16:40:00'], 'with its zone'],
     ['times the wrong way round', () => ['restore', '-', '--since', '1h', '--until', '2h'], 'later than --until'],
+    ['two starts', () => ['restore', '-', '--since', '1h', '--since', '7d'], 'only once'],
     ['two runs', () => ['restore', '-', '--run', 'a', '--run', 'b'], 'only once'],
     ['an unknown cluster, and no event', () => ['replay', '-', '--cluster', 'prod'], 'unknown cluster "prod"'],
   ];
