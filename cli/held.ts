@@ -1,5 +1,6 @@
 import { Api } from '../shared/cluster/api.js';
-import { coversKind, formatKind, NAMESPACE, sameKind } from '../shared/cluster/names.js';
+import { targetOf } from '../shared/cluster/commands.js';
+import { coversKind, NAMESPACE, sameKind } from '../shared/cluster/names.js';
 import type { ControlPlane } from '../shared/cluster/plane.js';
 import { ConfigError } from '../shared/errors.js';
 import { systemOf } from '../shared/quota/systems/index.js';
@@ -7,6 +8,7 @@ import { checkNoneMissed, selectPlanes } from '../shared/reconcile/scope/fleet-l
 import { hasVerdict } from '../shared/report/coverage.js';
 import type { ScanReport } from '../shared/report/problem.js';
 import { remarkOn } from '../shared/report/report.js';
+import { selectRules } from '../shared/rules/registry.js';
 import { examine } from '../shared/scan/examine.js';
 import { joinScans, termsOf } from '../shared/scan/scan.js';
 import { findTarget, type TypedName } from '../shared/scan/target.js';
@@ -70,18 +72,22 @@ export async function explainHeld(session: Session, typed: TypedName): Promise<H
     [...errors, ...gaps.map(({ plane, error }) => remarkOn({ cluster: plane.name }, error))],
   );
   const { object } = first;
-  const words = [`${formatKind(object).toLowerCase()}/${object.name}`];
+  const words = [targetOf(object)];
   const view = { ...terms, namespace: object.namespace, planes: held.map(({ plane }) => plane), words };
-  const hasRule = config.rules.some(({ holder }) => coversKind(holder, object));
+  const hasRule = selectRules(runtime.rules, scope.rules).some((rule) => coversKind(rule.config.holder, object));
   return { report, ok: hasVerdict(report), hasRule, print: () => printHeld(report, object, view) };
 }
 
 /** Whoever explains a rule's holders or a quota looks for the object anew, and says why it can't be found. */
 async function isOnlyExplainedHere(
-  { runtime, signal }: Session,
+  { runtime, scope, signal }: Session,
   plane: ControlPlane,
   typed: TypedName,
 ): Promise<boolean> {
   const kind = await findKind(new Api(plane, { writable: false, signal }), typed.kind).catch(() => undefined);
-  return kind !== undefined && !systemOf(kind) && !runtime.rules.some((rule) => isAbout(rule, kind));
+  return (
+    kind !== undefined &&
+    !systemOf(kind) &&
+    !selectRules(runtime.rules, scope.rules).some((rule) => isAbout(rule, kind))
+  );
 }

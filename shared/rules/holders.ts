@@ -70,17 +70,21 @@ async function* pagesOnce({ api, rule, resource }: HolderSource, search: HolderQ
 
 /** A holder's records, or none if the rule's `namespaces`, `pinned` or `when` leave the holder out. */
 export function recordsOf<R extends HeldRecord>(rule: Rule<R>, holder: KubeObject, now: number): R[] {
-  const { namespaces, pinned, when } = rule.config;
-  if (pinned?.uids.has(holder.metadata.uid) === false) return [];
-  const namespace = namespaceOf(holder);
-  if (namespace === undefined ? namespaces?.include : !admits(namespaces, namespace)) return [];
+  if (whyOutOfReach(rule.config, holder)) return [];
   let problem: string;
   try {
-    return when?.({ self: holder, now }) === false ? [] : tellApart(rule.records(holder, now));
+    return rule.config.when?.({ self: holder, now }) === false ? [] : tellApart(rule.records(holder, now));
   } catch (error) {
     problem = `cannot tell whether the rule applies: ${messageOf(error)}`;
   }
   return tellApart(rule.records(holder, now)).map((record) => ({ ...record, problem }));
+}
+
+export function whyOutOfReach({ namespaces, pinned }: CommonConfig, holder: KubeObject): string | undefined {
+  if (pinned?.uids.has(holder.metadata.uid) === false) return 'the rule is pinned to other objects';
+  const namespace = namespaceOf(holder);
+  const isLeftOut = namespace === undefined ? namespaces?.include : !admits(namespaces, namespace);
+  return isLeftOut ? "the rule's namespaces leave it out" : undefined;
 }
 
 /** A rule for a few named namespaces lists only those, so it works with a Role in each. */

@@ -9,9 +9,8 @@ import type { Scope } from '../reconcile/scope/scope.js';
 import { planWork } from '../reconcile/scope/work.js';
 import { ConfigError } from '../errors.js';
 import { memo } from '../memo.js';
-import { admits } from '../format/glob.js';
 import { groupBy } from '../group-by.js';
-import { recordsOf } from '../rules/holders.js';
+import { recordsOf, whyOutOfReach } from '../rules/holders.js';
 import type { Buckets, Rule } from '../rules/rule.js';
 import { findKind } from './find-kind.js';
 import type { Missing } from './last-word.js';
@@ -160,11 +159,9 @@ async function dryRun(
 }
 
 export function whyLeftOut(rule: Rule, holder: KubeObject, now: number): string {
-  const {
-    namespaces,
-    holder: { labelSelector },
-  } = rule.config;
-  if (!admits(namespaces, holder.metadata.namespace ?? '')) return "the rule's namespaces leave it out";
+  const { labelSelector } = rule.config.holder;
+  const outOfReach = whyOutOfReach(rule.config, holder);
+  if (outOfReach) return outOfReach;
   if (rule.records(holder, now).length === 0) return 'it carries no record of this rule';
   const selector = labelSelector ? `it lacks the labels ${labelSelector}` : undefined;
   return recordsOf(rule, holder, now).length && selector ? selector : "the rule's `when` is false for it";

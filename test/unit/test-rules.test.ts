@@ -3,7 +3,7 @@ import { defineConfig } from '../../shared/config/load.js';
 import { testRules } from '../../shared/tools/test-rules.js';
 import { entries } from '../integration/scenes.js';
 import { DEAD, expecting, LIVE, OWNER } from '../integration/tools/expecting.js';
-import { lease, leases, roster } from '../integration/user-rules.js';
+import { lease, leases, namespaceNamed, roster } from '../integration/user-rules.js';
 import { crd, merge } from '../sandbox/index.js';
 import { saved } from './dry-run.js';
 
@@ -28,6 +28,25 @@ describe('testing rules', () => {
     ],
   ])('judges %s', async (_name, rule, objects, outcomes) => {
     expect((await test([rule], objects)).results.flatMap(({ actual }) => actual)).toEqual(outcomes);
+  });
+
+  const onNamespaces = { type: 'claim', name: 'spaces', holder: { kind: 'Namespace' }, dangerous: true };
+  it.each<[string, object, object, string]>([
+    ['its pin', { ...leases.rule, pinned: { cluster: 'c', uids: ['another'] } }, DEAD, 'pinned to other objects'],
+    [
+      'its namespaces, if it is a Namespace',
+      { ...onNamespaces, namespaces: { exclude: ['shop'] } },
+      expecting('live', namespaceNamed('shop')),
+      'namespaces leave it out',
+    ],
+    [
+      'its `when`, if it is a Namespace that they admit',
+      { ...onNamespaces, namespaces: { include: ['sh*'] }, when: 'false' },
+      expecting('live', namespaceNamed('shop')),
+      '`when` is false',
+    ],
+  ])('says that a rule leaves a holder out by %s', async (_name, rule, holder, reason) => {
+    expect((await test([rule], [holder])).results).toMatchObject([{ reason: expect.stringContaining(reason) }]);
   });
 
   it.each([

@@ -1,5 +1,5 @@
-import { afterEach, expect, it } from 'vitest';
-import { claimFor, httpProxy, orphan, reclaim, startProxy } from '../../sandbox/index.js';
+import { afterEach, expect, it, onTestFinished } from 'vitest';
+import { claimFor, crd, httpProxy, orphan, reclaim, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
 import { configFlags, fullQuota, rowsOf, staleBundle, strandedPod, wrongTotal } from '../cli/cli-stories.js';
 import { isWrite } from '../harness.js';
@@ -92,6 +92,22 @@ describeWith(['cluster'], 'reclaim explain', () => {
     await strandedPod(cluster, ns);
     const { stdout } = await explain(`${kind}/probe`, '-n', ns);
     expect(verdicts(stdout)).toEqual([expect.stringMatching(/^waiting: it has been terminating .* must wait 10m$/)]);
+  });
+
+  it('says what holds a terminating object, although --rule leaves out the rule about its kind', async () => {
+    const ns = await cluster.namespace();
+    await strandedPod(cluster, ns);
+    const { code, stdout } = await explain('pod/probe', '-n', ns, '--rule', 'milo-quota');
+    expect([code, stdout]).toEqual([0, expect.stringContaining('pie.topolvm.io/pod')]);
+  });
+
+  it("takes a bare name for the core group's kind, as the printed commands do", async () => {
+    const namesake = crd({ group: 'serving.example.com', kind: 'Pod' });
+    await cluster.installCrds([namesake]);
+    onTestFinished(async () => void (await cluster.delete(namesake)));
+    const ns = await cluster.namespace();
+    await strandedPod(cluster, ns);
+    expect(verdicts((await explain('pod/probe', '-n', ns)).stdout)).toEqual([expect.stringMatching(/^waiting: /)]);
   });
 
   it('explains a total with its tree, and finds it without a namespace', async () => {
