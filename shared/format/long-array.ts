@@ -71,5 +71,6 @@ async function* itemLines(texts: AsyncIterable<string>): AsyncGenerator<string> 
     }
     if (itemLength > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
   }
-  yield* linesAfter(() => (tokenizer.end(), parser.end()));
+  tokenizer.onEnd = () => parser.end();
+  yield* linesAfter(() => tokenizer.end());
 }
