@@ -57,11 +57,11 @@ export function command(
   summary: string,
   takes: (keyof typeof SHARED)[],
   formats = ['table', 'json'],
-): Command {
+): CommandWithExamples {
   return withRuleFlags(clusterCommand(name, summary, takes, formats).optionsGroup(CHOICES)).optionsGroup('Options:');
 }
 
-export function withRuleFlags(built: Command): Command {
+export function withRuleFlags(built: CommandWithExamples): CommandWithExamples {
   return built
     .option('--preset <name>', `only this preset (repeatable): ${presetNames().join(', ')}`, repeatable)
     .option('--rule <name>', 'only this rule (repeatable)', repeatable);
@@ -75,8 +75,8 @@ export function clusterCommand(
   summary: string,
   takes: (keyof typeof SHARED)[],
   formats = ['table', 'json'],
-): Command {
-  const built = new Command(name).description(summary);
+): CommandWithExamples {
+  const built = new CommandWithExamples(name).description(summary);
   for (const flag of takes) built.addOption(SHARED[flag]());
   return built
     .addOption(new Option('-o, --output <format>', 'how to print the result').choices(formats).default(formats[0]))
@@ -88,7 +88,10 @@ export function clusterCommand(
     .optionsGroup('Options:');
 }
 
-export function examples(pairs: readonly (readonly [string, string])[]): string {
-  const shown = pairs.map(([what, line]) => `  # ${what}\n  ${line.replace(/(?<=^|[|(] ?)reclaim(?= )/g, PROGRAM)}`);
-  return `\nExamples:\n${shown.join('\n\n')}`;
+/** A command whose help ends with examples: pairs of what someone wants and what to type. */
+export class CommandWithExamples extends Command {
+  examples(pairs: readonly (readonly [string, string])[]): this {
+    const shown = pairs.map(([what, line]) => `  # ${what}\n  ${line.replace(/(?<=^|[|(] ?)reclaim(?= )/g, PROGRAM)}`);
+    return this.addHelpText('after', `\nExamples:\n${shown.join('\n\n')}`);
+  }
 }

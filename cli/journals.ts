@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { type Command, InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import type { Remark } from '../shared/report/report.js';
 import { ConfigError } from '../shared/errors.js';
 import { parseFlagDuration } from '../shared/format/duration.js';
@@ -8,7 +8,7 @@ import type { JournalFilter } from '../shared/journal/filter.js';
 import { journalLineOf } from '../shared/journal/read.js';
 import { isReceiptsFile, type Receipt, receiptsFileOf } from '../shared/journal/receipt.js';
 import type { JournalRecord } from '../shared/journal/record.js';
-import { type Flags, once } from './flags.js';
+import { type CommandWithExamples, type Flags, once } from './flags.js';
 import { filesAt, InputFaults, readInputs } from './inputs.js';
 
 export interface JournalFlags extends Flags {
@@ -17,7 +17,7 @@ export interface JournalFlags extends Flags {
   readonly until?: number;
 }
 
-export function withJournalFlags(command: Command): Command {
+export function withJournalFlags(command: CommandWithExamples): CommandWithExamples {
   return command
     .option('--run <id>', 'only the releases of this run', once)
     .option('--since <time>', 'such as 2026-07-10T16:40:00Z, or 2h or 7d for that long ago', parseTime)

@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { VERSION } from '../shared/version.js';
 import { completionCommand } from './commands/completion.js';
 import { doctorCommand } from './commands/doctor.js';
@@ -14,7 +14,7 @@ import { scanCommand } from './commands/scan.js';
 import { sweepCommand } from './commands/sweep.js';
 import { testCommand } from './commands/test.js';
 import { watchCommand } from './commands/watch.js';
-import { examples, PROGRAM } from './flags.js';
+import { CommandWithExamples, PROGRAM } from './flags.js';
 
 const TASKS = {
   'Find what is wrong:': [scanCommand, quotaCommand, explainCommand],
@@ -26,7 +26,7 @@ const TASKS = {
 
 /** Every command with its flags and its help. */
 export function buildProgram(): Command {
-  const program = new Command(PROGRAM)
+  const program = new CommandWithExamples(PROGRAM)
     .description(
       'Finds what is stuck in a Kubernetes cluster, and releases the quota claims, status entries, totals and finalizers that outlive their owners.',
     )
@@ -35,16 +35,13 @@ export function buildProgram(): Command {
     .configureHelp({ subcommandTerm: (subcommand) => subcommand.name() })
     .showHelpAfterError('(add --help for usage)')
     .exitOverride()
-    .addHelpText(
-      'after',
-      examples([
-        ['Find what is stuck in the current cluster, and why', 'reclaim scan'],
-        ['Free a namespace that is stuck Terminating', 'reclaim fix namespace/shop --apply'],
-        ['See what fills the quotas of a namespace', 'reclaim quota -n shop'],
-        ['See what the rules would release', 'reclaim sweep'],
-        ['Check a config against its clusters', 'reclaim doctor --config reclaim.yaml'],
-      ]),
-    )
+    .examples([
+      ['Find what is stuck in the current cluster, and why', 'reclaim scan'],
+      ['Free a namespace that is stuck Terminating', 'reclaim fix namespace/shop --apply'],
+      ['See what fills the quotas of a namespace', 'reclaim quota -n shop'],
+      ['See what the rules would release', 'reclaim sweep'],
+      ['Check a config against its clusters', 'reclaim doctor --config reclaim.yaml'],
+    ])
     .addHelpText(
       'after',
       '\nNothing is released without --apply.\nExits 0 if all is well, 1 if not, and 2 for a wrong call or config.',

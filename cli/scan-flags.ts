@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { parseFlagDuration } from '../shared/format/duration.js';
-import { type Flags, once, repeatable } from './flags.js';
+import { type CommandWithExamples, type Flags, once, repeatable } from './flags.js';
 
 /** What `scan` and `fix` both take. */
 export interface ScanFlags extends Flags {
@@ -8,7 +8,7 @@ export interface ScanFlags extends Flags {
   readonly skip?: string[];
 }
 
-export function withScanFlags(command: Command): Command {
+export function withScanFlags(command: CommandWithExamples): CommandWithExamples {
   return command
     .option('--stuck-for <duration>', 'how long something must have lasted to be a problem (default: 10m)', duration)
     .option('--skip <kind>', 'leave this kind unread, such as secrets (repeatable)', repeatable);

@@ -1,5 +1,5 @@
-import { Argument, Command } from 'commander';
-import { examples } from '../flags.js';
+import { Argument, type Command } from 'commander';
+import { CommandWithExamples } from '../flags.js';
 import { print } from '../render/terminal.js';
 
 /** Each asks cli/complete.ts, drops its last line, which is for kubectl, and falls back to the names of files. */
@@ -20,15 +20,12 @@ complete -c reclaim -a '(__reclaim)'`,
 };
 
 export function completionCommand(): Command {
-  return new Command('completion')
+  return new CommandWithExamples('completion')
     .description('Print the script that completes commands in a shell')
     .addArgument(new Argument('<shell>').choices(Object.keys(SCRIPTS)))
-    .addHelpText(
-      'after',
-      examples([
-        ['In ~/.bashrc; likewise in ~/.zshrc, after compinit', 'source <(reclaim completion bash)'],
-        ["In fish's config.fish", 'reclaim completion fish | source'],
-      ]),
-    )
+    .examples([
+      ['In ~/.bashrc; likewise in ~/.zshrc, after compinit', 'source <(reclaim completion bash)'],
+      ["In fish's config.fish", 'reclaim completion fish | source'],
+    ])
     .action((shell: keyof typeof SCRIPTS) => print([SCRIPTS[shell]]));
 }

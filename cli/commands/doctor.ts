@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { plural } from '../../shared/wording.js';
 import type { Diagnosis } from '../../shared/tools/diagnosis.js';
 import { examine } from '../../shared/tools/doctor.js';
-import { command, examples, type Flags } from '../flags.js';
+import { command, type Flags } from '../flags.js';
 import { withProgress } from '../render/progress.js';
 import { paint, print, printJson } from '../render/terminal.js';
 import { inSession } from '../session.js';
@@ -19,13 +19,10 @@ export function doctorCommand(): Command {
     .option('--read-only', 'check only what a dry run needs')
     .option('--leader-elect', 'also check the Lease that watch --leader-elect needs')
     .option('--notify', "send a test message to each of the config's notification targets")
-    .addHelpText(
-      'after',
-      examples([
-        ['Check the current context', 'reclaim doctor'],
-        ['Check a config before enforcing it', 'reclaim doctor --config reclaim.yaml'],
-      ]),
-    )
+    .examples([
+      ['Check the current context', 'reclaim doctor'],
+      ['Check a config before enforcing it', 'reclaim doctor --config reclaim.yaml'],
+    ])
     .action((flags: Flags & { readOnly?: boolean; leaderElect?: boolean; notify?: boolean }) =>
       inSession(flags, async ({ runtime, scope, signal }) => {
         const duties = { readOnly: flags.readOnly ?? false, leaderElect: flags.leaderElect, sendsTest: flags.notify };

@@ -7,7 +7,7 @@ import { receiptsFileOf } from '../../shared/journal/receipt.js';
 import { parseTarget } from '../../shared/scan/target.js';
 import { explain } from '../../shared/tools/explain.js';
 import { LastWord, type Missing } from '../../shared/tools/last-word.js';
-import { command, examples, type Flags } from '../flags.js';
+import { command, type Flags } from '../flags.js';
 import { explainHeld } from '../held.js';
 import { readJournals } from '../journals.js';
 import { renderBuckets } from '../render/buckets.js';
@@ -30,22 +30,16 @@ export function explainCommand(): Command {
       '<kind[.group]/name>',
       'a holder, a quota or any terminating object; the kind may be a plural or a short name',
     )
-    .addHelpText(
-      'after',
-      examples([
-        [
-          'Why is this claim still there?',
-          'reclaim explain ResourceClaim.quota.miloapis.com/httpproxy-kiosk -n default',
-        ],
-        ['Why is this namespace still Terminating?', 'reclaim explain namespace/shop'],
-        [
-          'Where did this claim go?',
-          'reclaim explain ResourceClaim.quota.miloapis.com/httpproxy-kiosk --journal ./journal',
-        ],
-        ['What fills this quota?', 'reclaim explain resourcequota/compute -n shop'],
-        ['Is this total right?', 'reclaim explain hrq/orchard-budget -n orchard'],
-      ]),
-    )
+    .examples([
+      ['Why is this claim still there?', 'reclaim explain ResourceClaim.quota.miloapis.com/httpproxy-kiosk -n default'],
+      ['Why is this namespace still Terminating?', 'reclaim explain namespace/shop'],
+      [
+        'Where did this claim go?',
+        'reclaim explain ResourceClaim.quota.miloapis.com/httpproxy-kiosk --journal ./journal',
+      ],
+      ['What fills this quota?', 'reclaim explain resourcequota/compute -n shop'],
+      ['Is this total right?', 'reclaim explain hrq/orchard-budget -n orchard'],
+    ])
     .action((target: string, flags: Flags) => {
       const { kind, name } = parseTarget(target);
       return inSession(flags, async (session) => {

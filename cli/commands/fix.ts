@@ -8,7 +8,7 @@ import { fix } from '../../shared/scan/fix.js';
 import { termsOf } from '../../shared/scan/scan.js';
 import { findTarget, parseTarget } from '../../shared/scan/target.js';
 import { aFew } from '../../shared/scan/wording.js';
-import { clusterCommand, examples, once } from '../flags.js';
+import { clusterCommand, once } from '../flags.js';
 import { fixDialogue, printFixEnd } from '../render/fix.js';
 import { note, printJson } from '../render/terminal.js';
 import { type ScanFlags, scanWords, withScanFlags } from '../scan-flags.js';
@@ -21,14 +21,11 @@ export function fixCommand(): Command {
     .argument('[kind[.group]/name]', 'only this object, and what it waits for (default: all that a scan finds)')
     .option('-n, --namespace <name>', "only this namespace, or the object's (default: all)", once)
     .option('-y, --yes', 'accept every cure without asking')
-    .addHelpText(
-      'after',
-      examples([
-        ['What would free this namespace?', 'reclaim fix namespace/shop'],
-        ['Free it, with a question before each step', 'reclaim fix namespace/shop --apply'],
-        ['Carry out every cure in one namespace, from a script', 'reclaim fix -n shop --apply --yes'],
-      ]),
-    )
+    .examples([
+      ['What would free this namespace?', 'reclaim fix namespace/shop'],
+      ['Free it, with a question before each step', 'reclaim fix namespace/shop --apply'],
+      ['Carry out every cure in one namespace, from a script', 'reclaim fix -n shop --apply --yes'],
+    ])
     .action((typed: string | undefined, flags: ScanFlags & { yes?: boolean }) => {
       const { apply = false, yes = false } = flags;
       const named = typed === undefined ? undefined : parseTarget(typed);

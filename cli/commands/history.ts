@@ -5,7 +5,7 @@ import { makeReport } from '../../shared/report/report.js';
 import { ConfigError } from '../../shared/errors.js';
 import { type Grouping, GROUPINGS, ReleaseHistory } from '../../shared/tools/history.js';
 import { plural } from '../../shared/wording.js';
-import { command, examples } from '../flags.js';
+import { command } from '../flags.js';
 import { filterFrom, type JournalFlags, readJournals, withJournalFlags } from '../journals.js';
 import { renderHistory } from '../render/history.js';
 import { jsonLines, printLines } from '../render/long-output.js';
@@ -20,14 +20,11 @@ export function historyCommand(): Command {
     .summary('Say what was released, when and for whom')
     .argument('[journal...]', 'files, folders of them, or - for standard input (default: the configured journal)')
     .addOption(new Option('--by <field>', 'count the releases instead of listing them').choices(GROUPINGS))
-    .addHelpText(
-      'after',
-      examples([
-        ['What was released in this namespace today?', 'reclaim history --since 24h -n team-a'],
-        ['Which controller is leaking?', 'reclaim history --since 7d --by owner-kind'],
-        ["Go through the bucket's files", 'reclaim history ./journal --cluster prod --by day'],
-      ]),
-    )
+    .examples([
+      ['What was released in this namespace today?', 'reclaim history --since 24h -n team-a'],
+      ['Which controller is leaking?', 'reclaim history --since 7d --by owner-kind'],
+      ["Go through the bucket's files", 'reclaim history ./journal --cluster prod --by day'],
+    ])
     .action(async (paths: string[], flags: JournalFlags & { by?: Grouping }) => {
       const config = offlineConfigFrom(flags);
       // With no kubeconfig at hand, a context is still the name under which the command line journals a cluster.

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { WHOLE_PLANE } from '../../shared/cluster/pauses.js';
 import { type PauseState, setPause } from '../../shared/tools/pause.js';
 import { printable } from '../../shared/wording.js';
-import { clusterCommand, examples, type Flags, once, repeatable } from '../flags.js';
+import { clusterCommand, type Flags, once, repeatable } from '../flags.js';
 import { printRemarks } from '../render/report.js';
 import { print, printJson } from '../render/terminal.js';
 import { inSession } from '../session.js';
@@ -19,13 +19,10 @@ export function pauseCommand(): Command {
     .addOption(namespaceOption())
     .addOption(presetOption())
     .requiredOption('--reason <text>', 'why; findings repeat it', once)
-    .addHelpText(
-      'after',
-      examples([
-        ['Stop everything in the current cluster', 'reclaim pause --reason "looking into a spike"'],
-        ['Spare one namespace while its backup is applied', 'reclaim pause -n shop --reason "restoring a backup"'],
-      ]),
-    )
+    .examples([
+      ['Stop everything in the current cluster', 'reclaim pause --reason "looking into a spike"'],
+      ['Spare one namespace while its backup is applied', 'reclaim pause -n shop --reason "restoring a backup"'],
+    ])
     .action((flags: Flags & { reason: string }) => apply(flags, flags.reason));
 }
 
@@ -33,7 +30,7 @@ export function resumeCommand(): Command {
   return clusterCommand('resume', 'Lift a pause', [])
     .addOption(namespaceOption())
     .addOption(presetOption())
-    .addHelpText('after', examples([['Lift the pause of one namespace', 'reclaim resume -n shop']]))
+    .examples([['Lift the pause of one namespace', 'reclaim resume -n shop']])
     .action((flags: Flags) => apply(flags, undefined));
 }
 

@@ -9,7 +9,7 @@ import type { QuotaReport } from '../../shared/quota/report.js';
 import { systemOf } from '../../shared/quota/systems/index.js';
 import { isAbout } from '../../shared/tools/explain.js';
 import { findKind } from '../../shared/tools/find-kind.js';
-import { clusterCommand, examples, type Flags, once } from '../flags.js';
+import { clusterCommand, type Flags, once } from '../flags.js';
 import { withProgress } from '../render/progress.js';
 import { type QuotaView, renderAdvice, renderQuotas } from '../render/quota.js';
 import { printRemarks } from '../render/report.js';
@@ -20,13 +20,10 @@ export function quotaCommand(): Command {
   return clusterCommand('quota', 'Say what fills each quota, and what would free the most', [])
     .option('-n, --namespace <name>', "the quotas that limit this namespace (default: the context's)", once)
     .option('--all', 'list every owner, and not only the largest')
-    .addHelpText(
-      'after',
-      examples([
-        ['My quota is full, and I have nothing deployed', 'reclaim quota -n shop'],
-        ['Every quota of the cluster, for a script', 'reclaim quota -A -o json'],
-      ]),
-    )
+    .examples([
+      ['My quota is full, and I have nothing deployed', 'reclaim quota -n shop'],
+      ['Every quota of the cluster, for a script', 'reclaim quota -A -o json'],
+    ])
     .action((flags: Flags & { readonly allNamespaces?: true }) =>
       inSession(flags, async ({ runtime, scope: { cluster }, signal }) => {
         const namespace = flags.allNamespaces

@@ -3,7 +3,7 @@ import { Document, isScalar, visit } from 'yaml';
 import { rbacForScan } from '../../shared/scan/role.js';
 import { rbacFor } from '../../shared/tools/rbac.js';
 import { printable } from '../../shared/wording.js';
-import { command, examples, type Flags, once, repeatable } from '../flags.js';
+import { command, type Flags, once, repeatable } from '../flags.js';
 import { complain, print, printJson } from '../render/terminal.js';
 import { inSession } from '../session.js';
 
@@ -31,18 +31,12 @@ export function rbacCommand(): Command {
     )
     .addOption(new Option('--scan', 'what reclaim scan needs, instead of the rules').conflicts(['preset', 'rule']))
     .addOption(new Option('--with-secrets', 'with --scan: grant Secrets too').implies({ scan: true }))
-    .addHelpText(
-      'after',
-      examples([
-        ['Let an identity scan', 'reclaim rbac --user auditor --scan | kubectl apply -f -'],
-        ['Let an identity do dry runs', 'reclaim rbac --user reclaimer --read-only | kubectl apply -f -'],
-        ['Let someone undo releases', 'reclaim rbac --user on-call --restore | kubectl apply -f -'],
-        [
-          'Let it release too',
-          'reclaim rbac --user reclaimer --config reclaim.yaml --cluster prod | kubectl apply -f -',
-        ],
-      ]),
-    )
+    .examples([
+      ['Let an identity scan', 'reclaim rbac --user auditor --scan | kubectl apply -f -'],
+      ['Let an identity do dry runs', 'reclaim rbac --user reclaimer --read-only | kubectl apply -f -'],
+      ['Let someone undo releases', 'reclaim rbac --user on-call --restore | kubectl apply -f -'],
+      ['Let it release too', 'reclaim rbac --user reclaimer --config reclaim.yaml --cluster prod | kubectl apply -f -'],
+    ])
     .action(
       (
         flags: Flags & {

@@ -8,7 +8,7 @@ import { type HintedScope, scopesOf } from '../../shared/events/messages.js';
 import { DistinctHints, route } from '../../shared/events/route.js';
 import { isGlob, matchesGlob } from '../../shared/format/glob.js';
 import { plural } from '../../shared/wording.js';
-import { command, examples, type Flags } from '../flags.js';
+import { command, type Flags } from '../flags.js';
 import { filesAt, InputFaults, readInputs } from '../inputs.js';
 import { withProgress } from '../render/progress.js';
 import { printReport } from '../render/report.js';
@@ -17,16 +17,13 @@ import { inSession, type Session } from '../session.js';
 export function replayCommand(): Command {
   return command('replay', 'Reconcile saved audit events', ['namespace', 'apply', 'force', 'all', 'journal'])
     .argument('<file...>', 'JSON, JSON Lines or the output of `gcloud logging read`; - for standard input')
-    .addHelpText(
-      'after',
-      examples([
-        ["Go through an API server's audit log", 'reclaim replay audit.log'],
-        [
-          'Make up for an hour in which the sink was broken',
-          `gcloud logging read 'resource.type="k8s_cluster"' --freshness 1h | reclaim replay - --config reclaim.yaml --apply`,
-        ],
-      ]),
-    )
+    .examples([
+      ["Go through an API server's audit log", 'reclaim replay audit.log'],
+      [
+        'Make up for an hour in which the sink was broken',
+        `gcloud logging read 'resource.type="k8s_cluster"' --freshness 1h | reclaim replay - --config reclaim.yaml --apply`,
+      ],
+    ])
     .action((paths: string[], flags: Flags) =>
       inSession(flags, async (session) => {
         const { runtime, scope, signal } = session;

@@ -6,7 +6,7 @@ import { Attempts } from '../../shared/journal/attempts.js';
 import { receiptsFileOf } from '../../shared/journal/receipt.js';
 import { restore } from '../../shared/tools/restore.js';
 import { plural } from '../../shared/wording.js';
-import { command, examples } from '../flags.js';
+import { command } from '../flags.js';
 import { filterFrom, type JournalFlags, readJournals, withJournalFlags } from '../journals.js';
 import { withProgress } from '../render/progress.js';
 import { printReport } from '../render/report.js';
@@ -18,19 +18,13 @@ export function restoreCommand(): Command {
     .summary('Undo releases, from a journal')
     .argument('<journal...>', 'files, folders of them, or - for standard input')
     .option('--any-cluster', 'also put back what was released in another cluster, as after a rebuild')
-    .addHelpText(
-      'after',
-      examples([
-        [
-          'See what undoing the last hour would put back',
-          'reclaim restore ~/.local/state/kube-reclaim/journal.jsonl --since 1h',
-        ],
-        [
-          "Undo one run from the bucket's files",
-          'reclaim restore ./journal --config reclaim.yaml --run RUN_ID --apply',
-        ],
-      ]),
-    )
+    .examples([
+      [
+        'See what undoing the last hour would put back',
+        'reclaim restore ~/.local/state/kube-reclaim/journal.jsonl --since 1h',
+      ],
+      ["Undo one run from the bucket's files", 'reclaim restore ./journal --config reclaim.yaml --run RUN_ID --apply'],
+    ])
     .action((paths: string[], flags: JournalFlags & { anyCluster?: boolean }) =>
       inSession({ ...flags, journal: flags.journal ?? paths.find(hasReceipts) }, async ({ runtime, scope, signal }) => {
         const { apply = false, anyCluster } = flags;

@@ -3,7 +3,7 @@ import { createRuntime } from '../../shared/reconcile/runtime.js';
 import { hasVerdict } from '../../shared/report/coverage.js';
 import { type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
 import { scanFleet, termsOf } from '../../shared/scan/scan.js';
-import { clusterCommand, examples, once } from '../flags.js';
+import { clusterCommand, once } from '../flags.js';
 import { notifyOfScan, requireTargets } from '../notify.js';
 import { withStatusLine } from '../render/progress.js';
 import { describeProgress, printScan, printScanErrors } from '../render/scan.js';
@@ -29,18 +29,12 @@ export function scanCommand(): Command {
     .addOption(new Option('--fail-on <severity>', 'exit 3 if a problem is at least this severe').choices(SEVERITIES))
     .addOption(new Option('--all-contexts', 'scan every context of the kubeconfig').conflicts('context'))
     .option('--notify', "tell the config's targets what is new and what is resolved")
-    .addHelpText(
-      'after',
-      examples([
-        ['What is stuck in the current context?', 'reclaim scan'],
-        ['Get rules that would free one namespace', 'reclaim scan -n shop --suggest fixes.yaml'],
-        [
-          'Fail a nightly job if anything has blocked others for a day',
-          'reclaim scan --stuck-for 1d --fail-on critical',
-        ],
-        ['Make one page of every cluster, to hand on', 'reclaim scan --all-contexts -o html > fleet.html'],
-      ]),
-    )
+    .examples([
+      ['What is stuck in the current context?', 'reclaim scan'],
+      ['Get rules that would free one namespace', 'reclaim scan -n shop --suggest fixes.yaml'],
+      ['Fail a nightly job if anything has blocked others for a day', 'reclaim scan --stuck-for 1d --fail-on critical'],
+      ['Make one page of every cluster, to hand on', 'reclaim scan --all-contexts -o html > fleet.html'],
+    ])
     .action(
       async (flags: ScanFlags & { suggest?: string; check?: boolean; failOn?: ProblemSeverity; notify?: boolean }) => {
         const { cluster, namespace, suggest } = flags;

@@ -3,7 +3,7 @@ import { localActor } from '../../shared/actor.js';
 import { withBuckets } from '../../shared/quota/buckets.js';
 import { run } from '../../shared/reconcile/run.js';
 import { runPlan } from '../../shared/tools/plan.js';
-import { command, examples, once, type Flags } from '../flags.js';
+import { command, type Flags, once } from '../flags.js';
 import { readPlan } from '../plan.js';
 import { withProgress } from '../render/progress.js';
 import { printReport } from '../render/report.js';
@@ -27,19 +27,16 @@ export function sweepCommand(): Command {
         .conflicts('plan'),
     )
     .option('--any-cluster', 'apply a plan or a suggested rule although it was made for another cluster')
-    .addHelpText(
-      'after',
-      examples([
-        ['A dry run of the current context, with each preset that it serves', 'reclaim sweep'],
-        ["Free one namespace's quota", 'reclaim sweep --preset milo-quota -n default --apply'],
-        ['Save a plan for review', 'reclaim sweep -o json > plan.json'],
-        ['Release what is in it and still due, and nothing else', 'reclaim sweep --plan plan.json --apply'],
-        [
-          'Sweep every project of a Milo server, for a script',
-          'reclaim sweep --config reclaim.yaml --cluster "milo/*" -o json',
-        ],
-      ]),
-    )
+    .examples([
+      ['A dry run of the current context, with each preset that it serves', 'reclaim sweep'],
+      ["Free one namespace's quota", 'reclaim sweep --preset milo-quota -n default --apply'],
+      ['Save a plan for review', 'reclaim sweep -o json > plan.json'],
+      ['Release what is in it and still due, and nothing else', 'reclaim sweep --plan plan.json --apply'],
+      [
+        'Sweep every project of a Milo server, for a script',
+        'reclaim sweep --config reclaim.yaml --cluster "milo/*" -o json',
+      ],
+    ])
     .action((flags: Flags & { name?: string; plan?: string; only?: string[]; anyCluster?: boolean }) =>
       inSession(flags, async ({ runtime, scope, signal }) => {
         const { apply, force, all, anyCluster } = flags;

@@ -1,11 +1,11 @@
-import { Command, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { objectsIn, type SavedObject } from '../../shared/cluster/saved/parse.js';
 import { ConfigError } from '../../shared/errors.js';
 import { EXPECT } from '../../shared/tools/expectations.js';
 import { testRules } from '../../shared/tools/test-rules.js';
-import { examples, type Flags, once, withRuleFlags } from '../flags.js';
+import { CommandWithExamples, type Flags, once, withRuleFlags } from '../flags.js';
 import { filesAt, readInputs } from '../inputs.js';
 import { parseTime } from '../journals.js';
 import { printRemarks } from '../render/report.js';
@@ -16,7 +16,7 @@ import { offlineConfigFrom, selectedRules } from '../settings.js';
 const OBJECT_FILE = /\.(?:ya?ml|jsonl?)(?:\.gz)?$/i;
 
 export function testCommand(): Command {
-  const built = new Command('test')
+  const built = new CommandWithExamples('test')
     .summary('Check rules against saved objects, with no cluster')
     .description(`Run the rules over saved objects, and compare each holder's outcome with its annotation ${EXPECT}`)
     .argument('<objects...>', 'YAML or JSON files, folders of them, or - for standard input')
@@ -26,16 +26,13 @@ export function testCommand(): Command {
     .addOption(
       new Option('-o, --output <format>', 'how to print the result').choices(['table', 'json']).default('table'),
     )
-    .addHelpText(
-      'after',
-      examples([
-        [
-          'Save holders and owners, to be annotated',
-          'kubectl get seatleases,deployments -n shop -o yaml > tests/shop.yaml',
-        ],
-        ['Check the rules against them', 'reclaim test --config reclaim.yaml tests/'],
-      ]),
-    )
+    .examples([
+      [
+        'Save holders and owners, to be annotated',
+        'kubectl get seatleases,deployments -n shop -o yaml > tests/shop.yaml',
+      ],
+      ['Check the rules against them', 'reclaim test --config reclaim.yaml tests/'],
+    ])
     .action(async (paths: string[], flags: Flags & { now?: number }) => {
       // A config in enforce mode must have a journal, and may leave that to --journal.
       const config = offlineConfigFrom({ ...flags, journal: devNull });

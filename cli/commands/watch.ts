@@ -6,7 +6,7 @@ import { type ListenAddress, parseListenAddress } from '../../shared/controller/
 import { ConfigError, messageOf } from '../../shared/errors.js';
 import { parseFlagDuration } from '../../shared/format/duration.js';
 import { urlOf } from '../../shared/report/sinks/notifications/url.js';
-import { command, examples, type Flags, once } from '../flags.js';
+import { command, type Flags, once } from '../flags.js';
 import { sweepLineFor } from '../notify.js';
 import { jsonLog, textLog } from '../render/log.js';
 import { inSession } from '../session.js';
@@ -38,17 +38,14 @@ export function watchCommand(): Command {
         .choices(['text', 'json'])
         .default('text'),
     )
-    .addHelpText(
-      'after',
-      examples([
-        ['Release records as their owners go', 'reclaim watch --apply'],
-        ['Scan every hour, and export metrics', 'reclaim watch --scan-every 1h --listen 127.0.0.1:8080'],
-        [
-          'Do the whole job in one process',
-          'reclaim watch --config reclaim.yaml --apply --sweep-every 15m --scan-every 15m --leader-elect',
-        ],
-      ]),
-    )
+    .examples([
+      ['Release records as their owners go', 'reclaim watch --apply'],
+      ['Scan every hour, and export metrics', 'reclaim watch --scan-every 1h --listen 127.0.0.1:8080'],
+      [
+        'Do the whole job in one process',
+        'reclaim watch --config reclaim.yaml --apply --sweep-every 15m --scan-every 15m --leader-elect',
+      ],
+    ])
     .action(watch);
 }
 
