@@ -35,8 +35,6 @@ export interface ControllerOptions {
 const STOP_WITHIN_MS = 22_000;
 const LEASE_TIMEOUT_MS = 3000;
 const LONGEST_ELECTION_TURN_MS = 5 * 60_000;
-/** A sweep has no deadline, and a large one against a struggling server is slow without being wedged. */
-const LONGEST_WATCHER_TURN_MS = 2 * 3_600_000;
 
 /** The whole system in one process: it watches, sweeps, scans and notifies, for as long as it leads. */
 export class Controller {
@@ -109,7 +107,7 @@ export class Controller {
     metrics?.setLeading(true);
     this.#watcher = runtime.rules.length ? new Watcher(invocation, scope) : undefined;
     const [report] = await Promise.all([
-      this.#watcher?.run(sweepEveryMs),
+      this.#watcher?.run(sweepEveryMs, this.#heartbeats),
       scanEveryMs &&
         new ScanSchedule(invocation, scope, this.#heartbeats).run(scanEveryMs, (server) => firstSweeps?.ended(server)),
     ]);
@@ -161,8 +159,7 @@ export class Controller {
   }
 
   #whyUnhealthy(): string | undefined {
-    const busyMs = this.invocation.runtime.clock.now() - (this.#watcher?.busySince ?? Infinity);
-    const wedged = [...this.#heartbeats.wedged(), ...(busyMs > LONGEST_WATCHER_TURN_MS ? ['the watch'] : [])];
+    const wedged = this.#heartbeats.wedged();
     return wedged.length ? `wedged: ${wedged.join(', ')}` : undefined;
   }
 

@@ -10,14 +10,16 @@ import { comesAgain } from '../queue/requeue.js';
 import { sweepFleet } from '../queue/sweep.js';
 import type { Scope } from '../reconcile/scope/scope.js';
 import type { Remark } from '../report/report.js';
+import type { Heartbeats } from './heartbeats.js';
+
+/** A sweep has no deadline, and a large one against a struggling server is slow without being wedged. */
+const LONGEST_SWEEP_MS = 2 * 3_600_000;
 
 /** What a watch does with its events, and the sweeps that make up for what it doesn't hear. All go through one queue. */
 export class WatchWork implements Consumer {
   readonly queue: MemoryQueue;
   /** What is wrong at present. What has been mended since doesn't count against the watch's report. */
   readonly troubles = new Map<string, Remark>();
-  /** When each of the sweeps that are under way at their interval began. */
-  readonly turns = new Map<string, number>();
   /** How many deletions and moves were sent on. */
   published = 0;
   readonly #queued: Invocation;
@@ -39,12 +41,13 @@ export class WatchWork implements Consumer {
     this.queue.later({ type: 'sweep', cluster });
   }
 
-  sweepEvery(intervalMs: number, server: string): Promise<void> {
+  sweepEvery(intervalMs: number, server: string, heartbeats?: Heartbeats): Promise<void> {
     const { runtime, signal } = this.invocation;
+    const loop = `the sweep of ${server}`;
     return every(intervalMs, runtime.clock, signal, async () => {
-      this.turns.set(server, runtime.clock.now());
+      heartbeats?.beat(loop, LONGEST_SWEEP_MS);
       await this.queue.now({ type: 'sweep', server });
-      this.turns.delete(server);
+      heartbeats?.end(loop);
     });
   }
 

@@ -12,6 +12,7 @@ import { mergeScopes } from '../events/route.js';
 import { watchHint } from '../events/watch.js';
 import type { Invocation } from '../queue/invocation.js';
 import { logRemarks } from '../report/sinks/log.js';
+import type { Heartbeats } from './heartbeats.js';
 import { type WatchTarget, targetsIn } from './watch-targets.js';
 import { WatchWork } from './watch-work.js';
 
@@ -48,15 +49,12 @@ export class Watcher {
     return this.#work.queue.depth;
   }
 
-  /** When the oldest of the sweeps that are under way began. */
-  get busySince(): number | undefined {
-    return this.#work.turns.size ? Math.min(...this.#work.turns.values()) : undefined;
-  }
-
-  async run(sweepEveryMs?: number): Promise<WatchReport> {
+  async run(sweepEveryMs?: number, heartbeats?: Heartbeats): Promise<WatchReport> {
     const { runtime, signal, enforce } = this.invocation;
     setMaxListeners(0, signal);
-    await Promise.all(runtime.fleet.serversFor(this.scope.cluster).map((server) => this.#loop(server, sweepEveryMs)));
+    await Promise.all(
+      runtime.fleet.serversFor(this.scope.cluster).map((server) => this.#loop(server, sweepEveryMs, heartbeats)),
+    );
 
     const streams = [...this.#streams.values()];
     for (const { stop } of streams) stop.abort();
@@ -67,7 +65,7 @@ export class Watcher {
   }
 
   /** Each configured cluster has its own, so that a silent one delays no other. */
-  async #loop(server: string, sweepEveryMs: number | undefined): Promise<void> {
+  async #loop(server: string, sweepEveryMs?: number, heartbeats?: Heartbeats): Promise<void> {
     const { runtime, signal } = this.invocation;
     let sweeping: Promise<void> | undefined;
     for (let first = true; !signal.aborted; first = false) {
@@ -75,7 +73,7 @@ export class Watcher {
       // The streams come first, or a deletion between the first sweep and their opening would be seen by neither.
       if (sweepEveryMs !== undefined)
         sweeping ??= Promise.all(this.#streamsOf(server).map(({ tried }) => tried)).then(() =>
-          this.#work.sweepEvery(sweepEveryMs, server),
+          this.#work.sweepEvery(sweepEveryMs, server, heartbeats),
         );
       // Finding computed kinds means reading every holder, which must stay a small part of what a large fleet serves.
       await runtime.clock.sleep(Math.max(runtime.config.watch.rediscover, 10 * busyMs), signal);
