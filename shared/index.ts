@@ -3,7 +3,7 @@ import type { Config } from './config/schema.js';
 import { runToEnd } from './reconcile/run.js';
 import type { Report } from './report/report.js';
 import { withBuckets } from './quota/buckets.js';
-import { createRuntime } from './reconcile/runtime.js';
+import { withRuntime } from './reconcile/runtime.js';
 import type { Scope } from './reconcile/scope/scope.js';
 import type { RunOptions } from './reconcile/request.js';
 
@@ -27,12 +27,10 @@ export type SweepOptions = Pick<Scope, 'cluster' | 'rules' | 'namespace' | 'name
  */
 export async function sweep(config: Config, options: SweepOptions = {}): Promise<Report> {
   const { cluster, rules, namespace, name, only, apply, force, all, signal, onProgress } = options;
-  const runtime = createRuntime(config);
-  try {
-    const scopes = [{ cluster, rules, namespace, name, only }];
-    const terms = { apply, force, all, signal, onProgress, actor: localActor() };
-    return (await withBuckets(runtime, terms, (terms) => runToEnd(runtime, scopes, terms))).report;
-  } finally {
-    await runtime.close();
-  }
+  const scopes = [{ cluster, rules, namespace, name, only }];
+  const terms = { apply, force, all, signal, onProgress, actor: localActor() };
+  const end = await withRuntime(config, (runtime) =>
+    withBuckets(runtime, terms, (terms) => runToEnd(runtime, scopes, terms)),
+  );
+  return end.report;
 }

@@ -8,9 +8,8 @@ import {
   type PastWrite,
 } from '../../shared/tools/history.js';
 import { plural } from '../../shared/wording.js';
-import { tableLines } from './long-output.js';
 import { styleOf } from './summary.js';
-import { type Cell, table } from './table.js';
+import { type Cell, table, tableLines } from './table.js';
 import { paint, type Style } from './terminal.js';
 
 const BAR_WIDTH = 30;

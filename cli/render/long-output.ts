@@ -1,5 +1,4 @@
 import { printable } from '../../shared/wording.js';
-import { type Cell, table } from './table.js';
 
 // Results of some hundred thousand rows, which would not fit in memory as one text.
 
@@ -27,18 +26,6 @@ export function* jsonLines(value: object): Generator<string> {
     } else yield* linesOf(field, '  ', `"${key}": `, commaAfter(at, fields));
   }
   yield '}';
-}
-
-/** What `table` gives. It goes through the rows twice, first for the widest text of each column. */
-export function* tableLines(rows: () => Iterable<readonly Cell[]>): Generator<string> {
-  const widest: string[] = [];
-  for (const row of rows()) {
-    for (const [column, cell] of row.entries()) {
-      const text = printable(typeof cell === 'string' ? cell : cell[0]);
-      if (text.length >= (widest[column]?.length ?? 0)) widest[column] = text;
-    }
-  }
-  for (const batch of batchesOf(rows())) yield* table([widest, ...batch]).slice(1);
 }
 
 function* batchesOf<T>(items: Iterable<T>): Generator<T[]> {

@@ -2,7 +2,7 @@ import wrapAnsi from 'wrap-ansi';
 import { formatRef, NAMESPACE, type ObjectRef, qualifiedName } from '../../shared/cluster/names.js';
 import type { Cause } from '../../shared/report/problem.js';
 import { type ProblemSeverity, SEVERITIES } from '../../shared/report/severity.js';
-import { describeFreed } from '../../shared/rules/holds.js';
+import { describeHeld } from '../../shared/rules/holds.js';
 import { aFew, formatCount, nameObjects } from '../../shared/scan/wording.js';
 import { plural, printable } from '../../shared/wording.js';
 import type { CauseGroup, Grouped } from './causes.js';
@@ -68,9 +68,7 @@ export function renderCauses(grouped: Grouped): string[][] {
       ...row('it left', nameObjects(left)),
       ...row(
         'frees',
-        describeFreed(
-          group.problems.flatMap((each) => ('holds' in each && group.count > 1 && each.holds) || []),
-        ).replace('frees ', ''),
+        describeHeld(group.problems.flatMap((each) => ('holds' in each && group.count > 1 && each.holds) || [])),
       ),
       ...row('blocks', describeBlocked(group.blocks), 'red'),
       ...row('risk', group.risk, 'yellow'),

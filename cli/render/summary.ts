@@ -2,7 +2,7 @@ import type { Runtime } from '../../shared/reconcile/runtime.js';
 import type { Code } from '../../shared/report/codes.js';
 import { countOf, type Report } from '../../shared/report/report.js';
 import { isTrouble, type Outcome, OUTCOMES } from '../../shared/report/outcome.js';
-import { describeFreed } from '../../shared/rules/holds.js';
+import { describeHeld } from '../../shared/rules/holds.js';
 import type { RuleConfig } from '../../shared/rules/registry.js';
 import { plural } from '../../shared/wording.js';
 import type { Flags } from '../flags.js';
@@ -50,8 +50,8 @@ export function renderSummary(report: Report, flags: Flags, { runtime, words, pr
     ['released', 'This'],
     ['planned', 'Carrying out the plan'],
   ] as const) {
-    const freed = describeFreed(report.findings.flatMap((it) => (it.outcome === outcome && it.holds) || []));
-    if (freed) lines.push(paint(`${subject} ${freed}.`));
+    const freed = describeHeld(report.findings.flatMap((it) => (it.outcome === outcome && it.holds) || []));
+    if (freed) lines.push(paint(`${subject} frees ${freed}.`));
   }
   if (report.lapsed?.length)
     lines.push(

@@ -6,12 +6,6 @@ import type { ControlPlane } from './plane.js';
 /** As much of a control plane as a command needs. */
 export type CommandTarget = Pick<ControlPlane, 'name' | 'origin' | 'pathPrefix'>;
 
-export interface CommandOptions {
-  readonly namespace?: string | undefined;
-  /** For `reclaim`: another config than the one that was read, such as a file of suggested rules. */
-  readonly config?: string | undefined;
-}
-
 /**
  * Builds every printed command. Pasted into a POSIX shell, it reaches the control plane that was read, whatever the
  * current context is and whatever its words hold. Where no kubeconfig leads there, `--context` is a placeholder that
@@ -20,12 +14,11 @@ export interface CommandOptions {
 export function commandFor(
   plane: CommandTarget,
   [program, ...words]: readonly ['kubectl' | 'helm' | 'reclaim', ...string[]],
-  { namespace, config }: CommandOptions = {},
+  { namespace }: { readonly namespace?: string | undefined } = {},
 ): string {
   const { cluster } = plane.origin ?? {};
-  const source = program === 'reclaim' && config === undefined ? cluster?.source : undefined;
-  const file = config ?? source?.file;
-  const declared = source?.declared;
+  const source = program === 'reclaim' ? cluster?.source : undefined;
+  const { file, declared } = source ?? {};
   // What the config says of the cluster needs no flag.
   const isLeftOpen = (key: 'path' | 'context'): boolean =>
     !declared || (!!declared.kubeconfig && declared.kubeconfig[key] === undefined);

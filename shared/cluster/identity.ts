@@ -1,6 +1,6 @@
 import { unlessAborted } from '../clock.js';
 import type { Api } from './api.js';
-import { NAMESPACES } from './pauses.js';
+import { NAMESPACES } from './built-in.js';
 import type { ControlPlane } from './plane.js';
 import { SharedReads } from './shared-reads.js';
 

@@ -11,8 +11,11 @@ export interface ObjectRef extends GroupKind {
 }
 
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
+export const VOLUME: GroupKind = { group: '', kind: 'PersistentVolume' };
 export const VOLUME_CLAIM: GroupKind = { group: '', kind: 'PersistentVolumeClaim' };
 export const SECRET: GroupKind = { group: '', kind: 'Secret' };
+export const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };
+export const DEVICE_CLAIM: GroupKind = { group: 'resource.k8s.io', kind: 'ResourceClaim' };
 
 /** In place of a kind's name: every kind of the group. */
 export const EVERY_KIND = '*';

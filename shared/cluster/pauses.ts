@@ -1,24 +1,14 @@
 import type { Clock } from '../clock.js';
 import type { Api } from './api.js';
+import { NAMESPACES } from './built-in.js';
 import { listIfCheaper } from './get-or-list.js';
-import { NAMESPACE } from './names.js';
-import type { KubeObject, Resource } from './objects.js';
+import type { KubeObject } from './objects.js';
 import { SharedReads } from './shared-reads.js';
 
 export const PAUSED = 'kube-reclaim/paused';
 
 /** A pause on this namespace covers its whole control plane. */
 export const WHOLE_PLANE = 'kube-system';
-
-/** Every control plane serves it so, which spares an event the discovery of the core group. */
-export const NAMESPACES: Resource = {
-  ...NAMESPACE,
-  version: 'v1',
-  plural: 'namespaces',
-  shortNames: ['ns'],
-  namespaced: false,
-  hasStatus: true,
-};
 
 /** A pause must take effect within 10 s, and a write may still be on its way after it was checked. */
 const TRUST_MS = 7000;

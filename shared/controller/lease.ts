@@ -1,18 +1,9 @@
 import { type Api, isConflict } from '../cluster/api.js';
-import type { KubeObject, Resource } from '../cluster/objects.js';
+import type { KubeObject } from '../cluster/objects.js';
 import type { Clock } from '../clock.js';
+import { LEASES } from '../cluster/built-in.js';
 import { StateStore } from '../state/store.js';
 import { PRODUCT } from '../version.js';
-
-export const LEASES: Resource = {
-  group: 'coordination.k8s.io',
-  version: 'v1',
-  kind: 'Lease',
-  plural: 'leases',
-  shortNames: [],
-  namespaced: true,
-  hasStatus: false,
-};
 
 export const LEASE_NAME = PRODUCT;
 

@@ -4,6 +4,7 @@ import type { Resource } from '../cluster/objects.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { renameWarning, resolveHolder } from '../reconcile/scope/holder-kind.js';
 import { type Remark, remarkOn } from '../report/report.js';
+import { kindsHeard } from '../rules/interest.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 
@@ -39,7 +40,7 @@ export async function targetsIn(api: Api, rules: readonly Rule[]): Promise<Watch
         if (message) warnings.push({ ...place, message });
         continue;
       }
-      const others = rule.interests.flatMap(({ role, kind }) => (role === 'owner' || kind === 'any' ? [] : kind));
+      const others = kindsHeard(rule.interests, 'holder', 'user', 'input');
       for (const kind of [...others, ...(await ownerKindsOf(api, rule))]) {
         for (const resource of (await api.resolveAll(kind).catch(fail)) ?? []) {
           const key = `${plane.name} ${formatKind(resource)}`;

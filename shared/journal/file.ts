@@ -29,11 +29,7 @@ export class FileJournal implements Journal {
 
 /** They aren't synced: no write waits for a receipt, and an attempt that has lost its own is merely unconfirmed. */
 export function fileReceipts(path: string): Receipts {
-  return {
-    store: async (receipts) => {
-      if (receipts.length) await appendLines(path, receipts.map(stringifyJson), { what: 'receipts', sync: false });
-    },
-  };
+  return (receipts) => appendLines(path, receipts.map(stringifyJson), { what: 'receipts', sync: false });
 }
 
 /** Opens the file anew each time, so that lines never go to one that was rotated away or deleted. */

@@ -18,7 +18,7 @@ export function openJournal(
   const toTopic: Journal | undefined = topic ? { append: (line) => bus.publish(topic, messageOf(line)) } : undefined;
   const journal = file ? new FileJournal(file) : toTopic;
   if (!receiptsTopic) return { journal, receipts: file ? fileReceipts(receiptsFileOf(file)) : undefined };
-  return { journal, receipts: { store: (lines) => bus.publish(receiptsTopic, ...lines.map(messageOf)) } };
+  return { journal, receipts: (lines) => bus.publish(receiptsTopic, ...lines.map(messageOf)) };
 }
 
 /** One message a line. A Cloud Storage subscription joins them with newlines, which makes JSON Lines again. */

@@ -32,10 +32,8 @@ export interface Receipt {
   readonly actor: string;
 }
 
-export interface Receipts {
-  /** Takes a whole batch, as each call costs a write or a round trip. A failure is worth a warning and no more. */
-  store(receipts: readonly Receipt[]): Promise<void>;
-}
+/** Stores a whole batch, as each call costs a write or a round trip. A failure is worth a warning and no more. */
+export type Receipts = (receipts: readonly Receipt[]) => Promise<void>;
 
 /** A delete that the server accepted is a release, also if a finalizer kept the holder or the second look failed. */
 export function carriedOut({ action, written, outcome }: Receipt): Outcome {

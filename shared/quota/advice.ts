@@ -1,4 +1,4 @@
-import { commandFor, kubectlOn } from '../cluster/commands.js';
+import { commandFor, kubectlOn, targetOf } from '../cluster/commands.js';
 import { formatKind, formatRef } from '../cluster/names.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { groupBy } from '../group-by.js';
@@ -85,7 +85,7 @@ function release(plane: ControlPlane, quota: Quota, holders: readonly [QuotaHold
     };
   }
   if (state === 'terminating') {
-    const command = commandFor(plane, ['reclaim', 'explain', `${kind}/${object.name}`], { namespace });
+    const command = commandFor(plane, ['reclaim', 'explain', targetOf(object)], { namespace });
     return { amount, action: `Find out what holds ${them(state)}`, command };
   }
   if (reason === 'unschedulable')

@@ -1,4 +1,4 @@
-import { formatKind, type GroupKind, qualifiedName, sameKind } from '../cluster/names.js';
+import { formatKind, type GroupKind, qualifiedName, sameKind, STATEFUL_SET } from '../cluster/names.js';
 import type { KubeObject, Metadata } from '../cluster/objects.js';
 import { valueAt } from '../format/path.js';
 import { groupBy } from '../group-by.js';
@@ -9,8 +9,6 @@ import { type Dependent, dependentOf, holdingOf } from './owners.js';
 import type { QuotaReader } from './reader.js';
 import type { Holding, Idleness } from './report.js';
 import { statefulSetOf } from './stateful-sets.js';
-
-const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };
 
 /** All that is kept of an object that a ResourceQuota counts. */
 export interface Charged extends Dependent {

@@ -4,7 +4,7 @@ import { Evidence } from '../cluster/evidence.js';
 import { hasCode } from '../cluster/fault.js';
 import { NAMESPACE } from '../cluster/names.js';
 import type { Config } from '../config/schema.js';
-import { createRuntime, type Runtime } from '../reconcile/runtime.js';
+import { type Runtime, withRuntime } from '../reconcile/runtime.js';
 import { acrossFleet } from '../reconcile/scope/fleet-loop.js';
 import { checkNamespace } from '../reconcile/scope/work.js';
 import { type Remark, remarkOn } from '../report/report.js';
@@ -42,12 +42,7 @@ interface PlaneQuotas {
  * writes. It throws a ConfigError for a wrong call; every other failure is in the report.
  */
 export async function quota(config: Config, options: QuotaOptions = {}): Promise<QuotaReport> {
-  const runtime = createRuntime({ ...config, rules: [] });
-  try {
-    return await reportQuotas(runtime, options);
-  } finally {
-    await runtime.close();
-  }
+  return withRuntime({ ...config, rules: [] }, (runtime) => reportQuotas(runtime, options));
 }
 
 export async function reportQuotas(runtime: Runtime, options: QuotaOptions): Promise<QuotaReport> {

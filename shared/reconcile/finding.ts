@@ -3,6 +3,7 @@ import { refOf } from '../cluster/objects.js';
 import { digest } from '../digest.js';
 import type { Decision, FinalDecision, HeldRecord } from '../rules/decision.js';
 import type { Finding, Place } from '../report/report.js';
+import { quotaHeldBy } from '../rules/holds.js';
 import type { Rule } from '../rules/rule.js';
 
 /** The same from run to run, for as long as the holder is the same object, and wherever in it the record lies. */
@@ -13,16 +14,21 @@ export function findingId({ cluster, rule }: Required<Place>, { holder, id, twin
 /** The parts of a finding that are dear to make, and the same whatever becomes of the record. */
 interface Description {
   readonly id: string;
-  readonly details: Partial<Finding> | undefined;
+  readonly details: Partial<Finding>;
 }
 
 const descriptions = new WeakMap<HeldRecord, Description>();
 
 /** A caller that has time to spare may call this ahead of `findingOf`. */
 export function describe(rule: Rule, place: Required<Place>, record: HeldRecord): Description {
-  const description = descriptions.get(record) ?? { id: findingId(place, record), details: rule.details?.(record) };
+  const description = descriptions.get(record) ?? { id: findingId(place, record), details: detailsOf(rule, record) };
   descriptions.set(record, description);
   return description;
+}
+
+function detailsOf(rule: Rule, record: HeldRecord): Partial<Finding> {
+  const holds = quotaHeldBy(rule.config, record);
+  return { ...rule.details?.(record), ...(holds.length && { holds }) };
 }
 
 export function findingOf(

@@ -58,3 +58,9 @@ export function createRuntime(config: Config, clock: Clock = systemClock, planes
     close,
   };
 }
+
+/** For one call of the library, which leaves no connection open. */
+export async function withRuntime<T>(config: Config, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+  const runtime = createRuntime(config);
+  return work(runtime).finally(() => runtime.close());
+}

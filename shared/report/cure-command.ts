@@ -1,5 +1,4 @@
-import { commandFor, type CommandTarget } from '../cluster/commands.js';
-import { formatKind } from '../cluster/names.js';
+import { commandFor, type CommandTarget, targetOf } from '../cluster/commands.js';
 import type { Problem } from './problem.js';
 
 /** The `reclaim fix` that shows the cures for these problems, which have one cause. Undefined if there are none. */
@@ -10,7 +9,7 @@ export function cureCommand(
 ): string | undefined {
   const [first, ...others] = problems.flatMap(({ curable, object }) => (curable ? object : []));
   if (!first) return undefined;
-  const target = others.length ? [] : [`${formatKind(first).toLowerCase()}/${first.name}`];
+  const target = others.length ? [] : [targetOf(first)];
   const namespace = others.every((other) => other.namespace === first.namespace) ? first.namespace : undefined;
   return commandFor(plane, ['reclaim', 'fix', ...target, ...flags], { namespace });
 }

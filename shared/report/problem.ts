@@ -18,8 +18,6 @@ export const PROBLEM_TYPES = [
   'stale-record',
 ] as const;
 
-export type ProblemType = (typeof PROBLEM_TYPES)[number];
-
 /** What an ownerReference gets wrong. `gone` is a dead owner beside one that isn't. */
 export type ReferenceFlaw =
   | 'unserved-kind'

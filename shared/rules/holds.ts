@@ -5,7 +5,6 @@ import type { QuotaHeld } from '../report/report.js';
 import { plural } from '../wording.js';
 import { addAmounts, type Amounts, amountsIn } from './amounts.js';
 import type { HeldRecord } from './decision.js';
-import type { Rule } from './rule.js';
 import type { CommonConfig } from './schema.js';
 
 /** A summary names this many quotas, and counts the rest. */
@@ -33,17 +32,8 @@ function heldIn(item: unknown): QuotaHeld[] {
   }).flat();
 }
 
-/** The same rule, whose findings also say what their records hold. */
-export function withHolds(rule: Rule): Rule {
-  const details: Rule['details'] = (record) => {
-    const holds = quotaHeldBy(rule.config, record);
-    return { ...rule.details?.(record), ...(holds.length && { holds }) };
-  };
-  return rule.config.holds ? { ...rule, details } : rule;
-}
-
-/** "frees 8 CPUs and 32Gi memory of ClusterQueue gpu". Empty if nothing is held. */
-export function describeFreed(holds: readonly QuotaHeld[]): string {
+/** "8 CPUs and 32Gi memory of ClusterQueue gpu". Empty if nothing is held. */
+export function describeHeld(holds: readonly QuotaHeld[]): string {
   const list = new Intl.ListFormat('en-GB');
   const phrases = Array.from(
     groupBy(holds, ({ quota }) => quota),
@@ -55,7 +45,7 @@ export function describeFreed(holds: readonly QuotaHeld[]): string {
   );
   const more = phrases.length - MOST_NAMED;
   const rest = more > 0 ? `; and some of ${plural(more, 'more quota')}` : '';
-  return holds.length ? `frees ${phrases.slice(0, MOST_NAMED).join('; ')}${rest}` : '';
+  return phrases.slice(0, MOST_NAMED).join('; ') + rest;
 }
 
 function describeAmount(resource: string, amount: Quantity): string {

@@ -31,6 +31,11 @@ export function ownerInterests({ ownerKinds }: CommonConfig, owners: readonly (O
   return kinds.map((kind) => ({ kind, on: ['deleted'], role: 'owner' }));
 }
 
+/** The kinds that are spelled out for these roles. */
+export function kindsHeard(interests: readonly Interest[], ...roles: Interest['role'][]): GroupKind[] {
+  return interests.flatMap(({ role, kind }) => (roles.includes(role) && kind !== 'any' ? kind : []));
+}
+
 export function concerns({ kind, on }: Interest, subject: GroupKind, transition: Transition): boolean {
   if (!on.includes(transition)) return false;
   return kind === 'any' ? !NOISY_KINDS.some((noisy) => sameKind(noisy, subject)) : coversKind(kind, subject);

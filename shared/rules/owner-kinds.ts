@@ -22,8 +22,3 @@ export async function kindsInRecords(api: Api, rule: Rule, where: HolderQuery = 
     }
   return kinds;
 }
-
-/** The kinds whose objects name a rule's holders. */
-export function userKindsOf({ interests }: Rule): GroupKind[] {
-  return interests.flatMap(({ role, kind }) => (role === 'user' && kind !== 'any' ? kind : []));
-}

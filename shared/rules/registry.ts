@@ -5,7 +5,6 @@ import { claim } from './claim/index.js';
 import { dangerOfKind } from './dangers/kinds.js';
 import { entries } from './entries/index.js';
 import { finalizer } from './finalizer/index.js';
-import { withHolds } from './holds.js';
 import { recounted } from './recount/index.js';
 import { rollup } from './rollup/index.js';
 import type { Rule, RuleType } from './rule.js';
@@ -45,7 +44,7 @@ function typeNamed(name: string): RuleType<z.ZodType<z.output<RuleSchema>>> {
 }
 
 export function buildRules(configs: readonly RuleConfig[]): Rule[] {
-  return configs.map((config) => withHolds(typeNamed(config.type).build(config, ofType(configs, config.type))));
+  return configs.map((config) => typeNamed(config.type).build(config, ofType(configs, config.type)));
 }
 
 /** How to undo a journal's action. Where nothing can, what to call the loss. */

@@ -1,10 +1,9 @@
 import type { Api } from '../cluster/api.js';
-import { type GroupKind, qualifiedName, sameKind } from '../cluster/names.js';
+import { DEVICE_CLAIM, qualifiedName, sameKind } from '../cluster/names.js';
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
 import { valueAt } from '../format/path.js';
 
 /** A claim of Dynamic Resource Allocation (DRA), whose status names the devices, such as GPUs, that it was given. */
-export const DEVICE_CLAIM: GroupKind = { group: 'resource.k8s.io', kind: 'ResourceClaim' };
 
 /** One list serves the claims that are put back within this time. */
 const FRESH_MS = 1000;

@@ -30,24 +30,18 @@ export async function readOwnersAndUsers(
 ): Promise<StandingsOf> {
   const readings = [await readOwners(config, records, context)];
   const joins = config.usedBy ?? [];
-  const settled = new Set<HeldRecord>();
+  const standingsOf: StandingsOf = (record) => readings.flatMap((reading) => reading(record));
+  const isLive = (record: HeldRecord): boolean => standingsOf(record).some(({ state }) => state === 'live');
   for (const [index, join] of joins.entries()) {
-    for (const record of untilLive ? records : [])
-      if (
-        readings
-          .at(-1)?.(record)
-          .some(({ state }) => state === 'live')
-      )
-        settled.add(record);
+    const settled = new Set(untilLive ? records.filter(isLive) : []);
     const open = records.filter((record) => !settled.has(record));
     if (open.length === 0) break;
     const standingOf = isOwnerKind(config, join)
       ? await readUsers(join, joins.length > 1 ? `usedBy[${index}]` : 'usedBy', open, context)
       : () => excluded(join);
-    const skipped = new Set(settled);
-    readings.push((record) => (skipped.has(record) ? [] : [standingOf(record)]));
+    readings.push((record) => (settled.has(record) ? [] : [standingOf(record)]));
   }
-  return (record) => readings.flatMap((standingsOf) => standingsOf(record));
+  return standingsOf;
 }
 
 async function readUsers(

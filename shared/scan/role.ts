@@ -1,5 +1,5 @@
 import { Api } from '../cluster/api.js';
-import { sameKind } from '../cluster/names.js';
+import { sameKind, SECRET } from '../cluster/names.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { ConfigError } from '../errors.js';
 import { type Rbac, type RbacOptions, rbacObjects } from '../tools/rbac.js';
@@ -20,7 +20,7 @@ export async function rbacForScan({ config, fleet }: Runtime, options: ScanRbacO
 
   const served = await new Api(root, { writable: false, signal }).served();
   const permissions = scannedKinds(served)
-    .filter((resource) => withSecrets || !sameKind(resource, { group: '', kind: 'Secret' }))
+    .filter((resource) => withSecrets || !sameKind(resource, SECRET))
     .flatMap(({ group, plural }) =>
       ['get', 'list'].map((verb) => ({ rule: 'scan', verb, group, resource: plural, optional: false })),
     );

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.js';
 import { ConfigError } from '../errors.js';
 import { parseFlagDuration } from '../format/duration.js';
-import { createRuntime, type Runtime } from '../reconcile/runtime.js';
+import { type Runtime, withRuntime } from '../reconcile/runtime.js';
 import { acrossFleet } from '../reconcile/scope/fleet-loop.js';
 import { checkNamespace } from '../reconcile/scope/work.js';
 import type { ScanError, ScanReport } from '../report/problem.js';
@@ -28,12 +28,7 @@ export interface ScanOptions {
  * It throws a ConfigError for a wrong call; every other failure is in the report.
  */
 export async function scan(config: Config, options: ScanOptions = {}): Promise<ScanReport> {
-  const runtime = createRuntime(config);
-  try {
-    return (await scanFleet(runtime, options)).report;
-  } finally {
-    await runtime.close();
-  }
+  return (await withRuntime(config, (runtime) => scanFleet(runtime, options))).report;
 }
 
 /** The report on all the selected control planes, and each one's own part. */

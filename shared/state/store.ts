@@ -1,21 +1,10 @@
 import { type Api, isConflict } from '../cluster/api.js';
+import { CONFIG_MAPS, NAMESPACES } from '../cluster/built-in.js';
 import { hasCode } from '../cluster/fault.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
-import { NAMESPACES } from '../cluster/pauses.js';
 import { CONFLICT_TRIES, pauseAfterConflict } from '../cluster/update.js';
 import { valueAt } from '../format/path.js';
 import { PRODUCT } from '../version.js';
-
-/** Every control plane serves it so, which spares an event the discovery of the core group. */
-export const CONFIG_MAPS: Resource = {
-  group: '',
-  version: 'v1',
-  kind: 'ConfigMap',
-  plural: 'configmaps',
-  shortNames: ['cm'],
-  namespaced: true,
-  hasStatus: false,
-};
 
 const KEY = 'state';
 /** Holds the UID of the ConfigMap that the bytes were written to. */

@@ -6,6 +6,7 @@ import { whoAmI } from '../cluster/who-am-i.js';
 import type { Config } from '../config/schema.js';
 import { renameWarning } from '../reconcile/scope/holder-kind.js';
 import { messageOf } from '../errors.js';
+import { kindsHeard } from '../rules/interest.js';
 import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -75,33 +76,13 @@ interface RuleTerms {
 async function examineRule(api: Api, rule: Rule, { readOnly, grant, examineMemory }: RuleTerms): Promise<Diagnosis[]> {
   const { holder: kind, preset } = rule.config;
   const [first, ...others] = await api.resolveAll(kind);
-  if (!first) {
-    const message = `${formatKind(kind)} is not served`;
-    return preset
-      ? [
-          {
-            status: 'warn',
-            message: `${message}, so the preset is skipped here`,
-            fix: (await renameWarning(api, rule))
-              ? 'its group is served: if the kind was renamed, override holder.kind'
-              : 'install its CRD, or leave the preset out',
-          },
-        ]
-      : [
-          {
-            status: 'fail',
-            message,
-            fix:
-              (await suggestGroup(api, kind)) ?? "install its CRD, or correct the rule's holder.group and holder.kind",
-          },
-        ];
-  }
+  if (!first) return [await unservedHolder(api, rule)];
 
   const holders = [first, ...others] as const;
   // Without the right to list holders their owners can't be told, and that missing right is reported below.
   const ownerKinds = await ownerKindsOf(api, rule).catch((error: unknown) => {
     if (!hasCode(error, 403)) throw error;
-    return rule.interests.flatMap(({ role, kind }) => (role === 'owner' && kind !== 'any' ? kind : []));
+    return kindsHeard(rule.interests, 'owner');
   });
   const { permissions, unserved } = await permissionsOf(api, rule, holders, readOnly, ownerKinds);
   const missing = await examinePermissions(api, permissions, grant);
@@ -131,4 +112,18 @@ async function examineRule(api: Api, rule: Rule, { readOnly, grant, examineMemor
   return diagnoses.length
     ? diagnoses
     : [{ status: 'pass', message: 'its kinds are served, and every verb that it needs is allowed' }];
+}
+
+async function unservedHolder(api: Api, rule: Rule): Promise<Diagnosis> {
+  const { holder, preset } = rule.config;
+  const message = `${formatKind(holder)} is not served`;
+  if (!preset) {
+    const fix =
+      (await suggestGroup(api, holder)) ?? "install its CRD, or correct the rule's holder.group and holder.kind";
+    return { status: 'fail', message, fix };
+  }
+  const fix = (await renameWarning(api, rule))
+    ? 'its group is served: if the kind was renamed, override holder.kind'
+    : 'install its CRD, or leave the preset out';
+  return { status: 'warn', message: `${message}, so the preset is skipped here`, fix };
 }

@@ -1,6 +1,6 @@
 import type { Api } from '../cluster/api.js';
+import { NAMESPACES } from '../cluster/built-in.js';
 import { commandFor } from '../cluster/commands.js';
-import { NAMESPACES } from '../cluster/pauses.js';
 import type { ControlPlane } from '../cluster/plane.js';
 import { reviewAccess } from '../cluster/review.js';
 import { groupBy } from '../group-by.js';

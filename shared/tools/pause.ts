@@ -1,7 +1,8 @@
 import { Api } from '../cluster/api.js';
+import { NAMESPACES } from '../cluster/built-in.js';
 import type { KubeObject } from '../cluster/objects.js';
 import { remove, set, type Operation } from '../cluster/patch.js';
-import { NAMESPACES, PAUSED, WHOLE_PLANE } from '../cluster/pauses.js';
+import { PAUSED, WHOLE_PLANE } from '../cluster/pauses.js';
 import { update } from '../cluster/update.js';
 import { remarkOn, type Remark } from '../report/report.js';
 import type { Runtime } from '../reconcile/runtime.js';

@@ -1,12 +1,13 @@
 import type { Api } from '../cluster/api.js';
-import { type GroupKind, NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/names.js';
+import { EVENTS } from '../cluster/built-in.js';
+import { DEVICE_CLAIM, type GroupKind, NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
 import { PROJECT } from '../cluster/projects.js';
 import type { ResourceAttributes } from '../cluster/review.js';
 import type { HolderKinds } from '../reconcile/scope/holder-kind.js';
-import { EVENT } from '../report/sinks/events.js';
 import { readVolumeOwners, sparesVolumes } from '../rules/dependents.js';
 import { namedNamespaces } from '../rules/holders.js';
+import { kindsHeard } from '../rules/interest.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
 
@@ -37,8 +38,6 @@ const VERBS = [...READS, 'create', 'update', 'patch', 'arbitrary-node:patch', 'd
 /** One that is `local` is needed only in the holders' namespaces. */
 type PlacedNeed = Need & { readonly local?: boolean };
 
-const DEVICE_CLAIM = { group: 'resource.k8s.io', kind: 'ResourceClaim' };
-
 const RBAC = 'rbac.authorization.k8s.io';
 const [ROLE, CLUSTER_ROLE] = [
   { group: RBAC, kind: 'Role' },
@@ -67,7 +66,7 @@ export async function permissionsOf(
     // Events find their holders in an index that a watch keeps fresh.
     config.holder,
     ...owners,
-    ...interests.flatMap(({ kind, role }) => (role === 'owner' || kind === 'any' ? [] : kind)),
+    ...kindsHeard(interests, 'holder', 'user', 'input'),
   ];
   const isNamespaced = holders.some(({ namespaced }) => namespaced);
   const all: PlacedNeed[] = [
@@ -80,7 +79,7 @@ export async function permissionsOf(
     // A pause that can't be read stops every write. A list only saves requests.
     { kind: NAMESPACE, verbs: ['get'] },
     { kind: NAMESPACE, verbs: ['list'], optional: true },
-    ...(isNamespaced ? [{ kind: EVENT, verbs: ['create'], optional: true }] : []),
+    ...(isNamespaced ? [{ kind: EVENTS, verbs: ['create'], optional: true }] : []),
   ];
   // pie's holder is Pod, which every cluster serves. Where pie isn't installed, no owner can be seen to be gone.
   const isIdle =
@@ -131,7 +130,7 @@ export async function permissionsFor(
     const isLocal = (resource: Resource): boolean =>
       kind === config.holder
         ? resource.namespaced && !verbs.includes('watch')
-        : isNamespaced && (local || kind === EVENT || needsToGrant(rule).includes(need));
+        : isNamespaced && (local || kind === EVENTS || needsToGrant(rule).includes(need));
     for (const resource of resources)
       for (const where of (isLocal(resource) && namedNamespaces(config)) || [namespace]) {
         const target = {

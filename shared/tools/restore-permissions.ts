@@ -1,11 +1,9 @@
 import type { Api } from '../cluster/api.js';
-import { NAMESPACE, sameKind, VOLUME_CLAIM } from '../cluster/names.js';
+import { EVENTS } from '../cluster/built-in.js';
+import { DEVICE_CLAIM, NAMESPACE, sameKind, VOLUME, VOLUME_CLAIM } from '../cluster/names.js';
 import type { Resource } from '../cluster/objects.js';
-import { EVENT } from '../report/sinks/events.js';
-import { VOLUME } from '../rules/claim/undo-volume.js';
 import { ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Need, Rule } from '../rules/rule.js';
-import { DEVICE_CLAIM } from '../rules/undo-devices.js';
 import { needsToGrant } from './permissions.js';
 
 /** What it takes to undo a rule's writes: a delete by creating the holder again, and a patch by another. */
@@ -19,7 +17,7 @@ export async function needsToRestore(api: Api, rule: Rule, holder: Resource): Pr
     // Whether a device has gone to another claim, in any namespace.
     ...(sameKind(kind, DEVICE_CLAIM) ? [{ kind: DEVICE_CLAIM, verbs: ['list'] }] : []),
     ...(sameKind(kind, VOLUME_CLAIM) ? [{ kind: VOLUME, verbs: ['get', 'patch'] }] : []),
-    ...(holder.namespaced ? [{ kind: EVENT, verbs: ['create'], optional: true }] : []),
+    ...(holder.namespaced ? [{ kind: EVENTS, verbs: ['create'], optional: true }] : []),
   ];
   if (!writes.some(({ verbs }) => verbs.includes('delete'))) {
     // The `keep` mark is on the holder itself, wherever its ledgers lie.

@@ -1,11 +1,10 @@
+import { CONFIG_MAPS, LEASES } from '../cluster/built-in.js';
 import type { Config } from '../config/schema.js';
 import type { CommonConfig } from '../rules/schema.js';
-import { CONFIG_MAPS } from '../state/store.js';
 import type { Permission } from './permissions.js';
 
 // What is needed in `state.namespace`, where kube-reclaim keeps what must outlast a run.
 
-const LEASES = { group: 'coordination.k8s.io', plural: 'leases' };
 const TO_KEEP = ['get', 'create', 'patch'];
 
 /** A dry run reads the memory, and never writes it. */

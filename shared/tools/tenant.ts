@@ -6,7 +6,8 @@ import { type ResourceAttributes, type Review, reviewAccess } from '../cluster/r
 import type { Runtime } from '../reconcile/runtime.js';
 import type { Hint, Scope } from '../reconcile/scope/scope.js';
 import { isGlob } from '../format/glob.js';
-import { kindsInRecords, ownerKindsOf, userKindsOf } from '../rules/owner-kinds.js';
+import { kindsHeard } from '../rules/interest.js';
+import { kindsInRecords, ownerKindsOf } from '../rules/owner-kinds.js';
 import type { Rule } from '../rules/rule.js';
 import { knownOwnerKinds } from './tenant-kinds.js';
 
@@ -93,7 +94,7 @@ async function kindsOfEach(
   const faults: unknown[] = [];
   for (const rule of all) {
     try {
-      kinds.push(...(await ownerKinds(rule)), ...userKindsOf(rule));
+      kinds.push(...(await ownerKinds(rule)), ...kindsHeard(rule.interests, 'user'));
       rules.push(rule);
     } catch (error) {
       faults.push(error);

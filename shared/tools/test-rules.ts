@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from '../clock.js';
-import { formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
+import { coversKind, formatKind, type GroupKind, type ObjectRef } from '../cluster/names.js';
 import { type KubeObject, refOf } from '../cluster/objects.js';
 import type { SavedObject } from '../cluster/saved/parse.js';
 import { savedPlane } from '../cluster/saved/plane.js';
@@ -9,7 +9,6 @@ import { findingId } from '../reconcile/finding.js';
 import { type Finding, makeReport, type Remark, type Report } from '../report/report.js';
 import { run } from '../reconcile/run.js';
 import { createRuntime } from '../reconcile/runtime.js';
-import { matchesGlob } from '../format/glob.js';
 import { groupBy } from '../group-by.js';
 import type { Outcome } from '../report/outcome.js';
 import { recordsOf } from '../rules/holders.js';
@@ -58,7 +57,7 @@ export async function testRules(
   const selected = selectRules(rules, names);
   const expectations = kinds
     // With --rule, the holders of the other rules are not under test.
-    .filter(({ resource }) => selected.some(isAbout(resource)) || !rules.some(isAbout(resource)))
+    .filter(({ resource }) => selected.some(hasHolder(resource)) || !rules.some(hasHolder(resource)))
     .flatMap(({ objects, places }) =>
       [...objects].flatMap(([name, holder]) => {
         const place = places.get(name) ?? '';
@@ -68,7 +67,7 @@ export async function testRules(
     );
 
   // A cluster that lacks a rule's holder kind points to a typo, whereas a file may well be about only one of the rules.
-  const served = rules.filter((rule) => kinds.some(({ resource }) => isAbout(resource)(rule)));
+  const served = rules.filter((rule) => kinds.some(({ resource }) => hasHolder(resource)(rule)));
   const tested = selected.filter((rule) => served.includes(rule));
   const clock: Clock = { ...systemClock, now: () => now, sleep: () => Promise.resolve() };
   const plane = savedPlane(CLUSTER, kinds, clock);
@@ -85,7 +84,7 @@ export async function testRules(
 
   const byId = new Map(report.findings.map((finding) => [finding.id, finding]));
   const results = expectations.map(({ holder, place, expected }): TestResult => {
-    const own = tested.filter(isAbout(refOf(holder)));
+    const own = tested.filter(hasHolder(refOf(holder)));
     const findings = own.flatMap((rule) =>
       recordsOf(rule, holder, now).flatMap(
         (record) => byId.get(findingId({ cluster: CLUSTER, rule: rule.config.name }, record)) ?? [],
@@ -121,8 +120,8 @@ export async function testRules(
   };
 }
 
-function isAbout({ group, kind }: GroupKind): (rule: Rule) => boolean {
-  return ({ config: { holder } }) => holder.group === group && matchesGlob(holder.kind, kind);
+function hasHolder(kind: GroupKind): (rule: Rule) => boolean {
+  return ({ config: { holder } }) => coversKind(holder, kind);
 }
 
 function namesOf(rules: readonly Rule[]): string[] {

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { jsonLines, tableLines } from '../../cli/render/long-output.js';
-import { table } from '../../cli/render/table.js';
+import { jsonLines } from '../../cli/render/long-output.js';
 import type { JournalFilter } from '../../shared/journal/filter.js';
 import type { Receipt } from '../../shared/journal/receipt.js';
 import type { JournalRecord } from '../../shared/journal/record.js';
@@ -94,10 +93,5 @@ describe('long output', () => {
   it('is the same JSON as if it were made at once', () => {
     const report = { ...historyOf(LINES), none: [], warnings: [{ message: 'a\nb' }] };
     expect([...jsonLines(report)].join('\n')).toBe(JSON.stringify(report, undefined, 2));
-  });
-
-  it('is the same table, wherever the widest cell stands', () => {
-    const rows = Array.from({ length: 2500 }, (_, n) => [n === 2400 ? 'the \x1b widest' : String(n), '', 'last']);
-    expect([...tableLines(() => rows)]).toEqual(table(rows));
   });
 });

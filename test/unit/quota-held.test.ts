@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { renderSummary } from '../../cli/render/summary.js';
 import { statefulSetOf } from '../../shared/quota/stateful-sets.js';
-import { describeFreed } from '../../shared/rules/holds.js';
+import { describeHeld } from '../../shared/rules/holds.js';
 import { admittedWorkload, batchJob, claimFor, clusterQuota, httpProxy, merge, pod } from '../sandbox/index.js';
 import { ago, dryRun } from './dry-run.js';
 
@@ -35,13 +35,13 @@ describe("a sweep's summary", () => {
   it('sums each resource, and counts the quotas beyond three', () => {
     const held = (quota: string, resource = 'cpu', amount = '1') => ({ quota, resource, amount });
     expect(
-      describeFreed([
+      describeHeld([
         held('a'),
         held('a', 'memory', '1Gi'),
         held('a', 'memory', '512Mi'),
         ...[...'bcde'].map((it) => held(it)),
       ]),
-    ).toBe('frees 1 CPU and 1536Mi memory of a; 1 CPU of b; 1 CPU of c; and some of 2 more quotas');
+    ).toBe('1 CPU and 1536Mi memory of a; 1 CPU of b; 1 CPU of c; and some of 2 more quotas');
   });
 });
 

@@ -1,7 +1,7 @@
 import { formatRef, qualifiedName } from '../../../shared/cluster/names.js';
 import type { Cause, Operator, Problem, ScanReport } from '../../../shared/report/problem.js';
 import { aFew, formatAge, formatCount, nameObjects } from '../../../shared/scan/wording.js';
-import { type CauseGroup, groupProblems } from '../causes.js';
+import { type CauseGroup, type Grouped, groupProblems } from '../causes.js';
 import { renderChain } from './chain.js';
 import { type Content, html, type Markup } from './markup.js';
 import { renderBar } from './quotas.js';
@@ -9,23 +9,17 @@ import { renderBar } from './quotas.js';
 /** The command to go on with, for all that has one cause. */
 export type CommandOf = (group: CauseGroup) => string | undefined;
 
-interface CardContext {
-  readonly manyClusters: boolean;
+interface CardContext extends Grouped {
   readonly commandOf: CommandOf;
-  readonly numberOf: (cluster: string, cause: string) => number;
   readonly timeIn: (cluster: string) => number;
 }
 
 /** A card for each group of stuck Namespaces, then one for each cause, in the order in which to deal with them. */
 export function renderCards(report: ScanReport, commandOf: CommandOf): Content {
-  const { causes, namespaces, manyClusters, numberOf } = groupProblems(report);
+  const grouped = groupProblems(report);
+  const { causes, namespaces } = grouped;
   const times = new Map(report.scanned.planes.map(({ name, time = '' }) => [name, Date.parse(time)]));
-  const context: CardContext = {
-    manyClusters,
-    commandOf,
-    numberOf,
-    timeIn: (cluster) => times.get(cluster) ?? NaN,
-  };
+  const context: CardContext = { ...grouped, commandOf, timeIn: (cluster) => times.get(cluster) ?? NaN };
   // A chain is drawn once, on the card of what waits at its end.
   const drawn = new Set([...namespaces, ...causes].flatMap(({ cluster, causes: below }) => keysIn(cluster, below)));
   const cards = causes.map((group, at) =>

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { formatProblem, problemsOf } from '../../config/issues.js';
 import { ConfigError } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
+import { served } from '../built-in.js';
 import { formatKind, groupOf, qualifiedName } from '../names.js';
 import type { KubeObject, Resource } from '../objects.js';
 import type { SavedObject } from './parse.js';
@@ -49,11 +50,6 @@ function definedBy({ place, object }: SavedObject): Resource {
     throw new ConfigError(`${place}: not a whole CRD: ${problemsOf(error.issues).map(formatProblem).join(', ')}`);
   const { group, scope, names, versions } = data.spec;
   return served(group, versions?.[0]?.name ?? 'v1', names.kind, scope === 'Namespaced');
-}
-
-/** The plural only has to lead back to the kind, and nothing is ever written to a status. */
-function served(group: string, version: string, kind: string, namespaced: boolean): Resource {
-  return { group, version, kind, plural: `${kind.toLowerCase()}s`, shortNames: [], namespaced, hasStatus: false };
 }
 
 function stored(resource: Resource, saved: readonly SavedObject[]): SavedKind {

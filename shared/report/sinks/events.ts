@@ -1,22 +1,13 @@
 import { Api } from '../../cluster/api.js';
+import { EVENTS } from '../../cluster/built-in.js';
 import { hasCode } from '../../cluster/fault.js';
-import { apiVersionOf, type Resource } from '../../cluster/objects.js';
+import { apiVersionOf } from '../../cluster/objects.js';
 import type { ControlPlane } from '../../cluster/plane.js';
 import { messageOf } from '../../errors.js';
 import { groupBy } from '../../group-by.js';
 import { PRODUCT } from '../../version.js';
 import { printable } from '../../wording.js';
 import type { Deed, Sink } from '../sink.js';
-
-export const EVENT: Resource = {
-  group: '',
-  version: 'v1',
-  kind: 'Event',
-  plural: 'events',
-  shortNames: [],
-  namespaced: true,
-  hasStatus: false,
-};
 
 const CHANGES_NAMED = 3;
 
@@ -65,7 +56,7 @@ async function leaveEvent(
     lastTimestamp: time,
     count: 1,
   };
-  await api.create(EVENT, namespace, event).catch((error: unknown) => {
+  await api.create(EVENTS, namespace, event).catch((error: unknown) => {
     const isOurs = hasCode(error, 409) && error.uncertain;
     // Nobody is left to read an Event in a namespace that is leaving.
     if (!isOurs && !(hasCode(error, 403, 404) && error.isNamespaceLeaving)) throw error;

@@ -7,7 +7,7 @@ export function receiptsSink(store: Receipts | undefined): Sink {
   return {
     async wrote({ receipts }) {
       if (receipts.length === 0) return;
-      await store?.store(receipts).catch((error: unknown) => {
+      await store?.(receipts).catch((error: unknown) => {
         throw new Error(`receipts were lost, so history will not know what became of some writes: ${messageOf(error)}`);
       });
     },

@@ -1,5 +1,5 @@
 import type { Api } from '../../cluster/api.js';
-import { type GroupKind, sameKind, VOLUME_CLAIM } from '../../cluster/names.js';
+import { sameKind, VOLUME, VOLUME_CLAIM } from '../../cluster/names.js';
 import { isTerminating, type KubeObject, refOf } from '../../cluster/objects.js';
 import { set } from '../../cluster/patch.js';
 import { update } from '../../cluster/update.js';
@@ -8,8 +8,6 @@ import { valueAt } from '../../format/path.js';
 
 // A PersistentVolume knows its claim by UID. Created again as it was, a bound claim would be Lost, and its volume stay
 // Released. So the volume is reserved for the claim's name, and Kubernetes binds the two anew.
-
-export const VOLUME: GroupKind = { group: '', kind: 'PersistentVolume' };
 
 /** The volume controller looks at every claim each 15 s. */
 export const BINDING_MS = 20_000;

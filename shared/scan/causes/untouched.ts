@@ -22,28 +22,31 @@ export async function untouched(
       : await scene.reader.again(bare, true, (item, { resource }) => listedOf(resource, item));
 
   return [...labelled, ...fresh].map((listed) => {
+    const { object } = listed;
     const waitsFor = refusing(operation, listed);
+    const reason = `It has not been ${operation === 'DELETE' ? 'deleted' : 'changed'} yet.`;
+    const common = {
+      object,
+      reason,
+      risk: 'None: the deletion that waits for this has been asked for already.',
+      waitsFor,
+    };
+    if (waitsFor.length > 0)
+      return { ...common, cause: `${cause}, as a dead webhook refuses that`, fix: 'Kubernetes tries again by itself.' };
+
     const asked = scene
       .of(hooks)
       .filter(({ webhook }) => intercepts(webhook, requestFor(scene, operation, listed)))
       .map(({ webhook }) => webhook.name);
-    const suspects = asked.length > 0 ? ` The server asks ${aFew(asked)} first, which may refuse.` : '';
     return {
-      object: listed.object,
-      cause: waitsFor.length > 0 ? `${cause}, as a dead webhook refuses that` : cause,
-      reason: `It has not been ${operation === 'DELETE' ? 'deleted' : 'changed'} yet.${waitsFor.length > 0 ? '' : suspects}`,
-      risk: 'None: the deletion that waits for this has been asked for already.',
-      fix:
-        waitsFor.length > 0
-          ? 'Kubernetes tries again by itself.'
-          : 'See whether the server would refuse it. If not, check that kube-controller-manager is running.',
+      ...common,
+      cause,
+      reason: asked.length > 0 ? `${reason} The server asks ${aFew(asked)} first, which may refuse.` : reason,
+      fix: 'See whether the server would refuse it. If not, check that kube-controller-manager is running.',
       command:
-        waitsFor.length > 0
-          ? undefined
-          : operation === 'DELETE'
-            ? scene.kubectl('delete', listed.object, '--dry-run=server')
-            : scene.kubectl('describe', listed.object),
-      waitsFor,
+        operation === 'DELETE'
+          ? scene.kubectl('delete', object, '--dry-run=server')
+          : scene.kubectl('describe', object),
     };
   });
 }

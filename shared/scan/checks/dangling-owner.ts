@@ -47,7 +47,7 @@ export async function danglingOwners(scene: Scene): Promise<Obstacle[]> {
         problem: { type: 'dangling-owner', owners },
         cause: `${formatKind(object)} objects outlived the ${kinds} that owned them${which ? `, ${which}` : ''}`,
         reason: [
-          `Created ${formatAge(Math.max(0, now - createdAt))} ago, and its ${owners.length > 1 ? `owners ${nameObjects(owners)} are` : `owner ${nameObjects(owners)} is`} gone.`,
+          `Created ${formatAge(now - createdAt)} ago, and its ${owners.length > 1 ? `owners ${nameObjects(owners)} are` : `owner ${nameObjects(owners)} is`} gone.`,
           ...(unserved
             ? [`The garbage collector can't check that, as ${unserved.apiVersion} is no longer served.`]
             : []),

@@ -50,7 +50,7 @@ async function examine(scene: Scene, { listed, item }: Whole): Promise<Obstacle[
       operator,
       atStake: loss?.object,
       cause: `An aggregated API is down, as its ${formatRef(service)} ${backend.state}`,
-      reason: `Unavailable for ${formatAge(Math.max(0, scene.inventory.now - since))} (${condition.reason}). Until it answers, no namespace in the cluster can finish deleting.`,
+      reason: `Unavailable for ${formatAge(scene.inventory.now - since)} (${condition.reason}). Until it answers, no namespace in the cluster can finish deleting.`,
       risk:
         loss?.risk ??
         'If its server comes back, the APIService must be applied again, and what that server stores for namespaces deleted meanwhile is stranded.',

@@ -1,13 +1,10 @@
-import { parseKind, qualifiedName, VOLUME_CLAIM } from '../../cluster/names.js';
+import { qualifiedName, STATEFUL_SET, VOLUME, VOLUME_CLAIM } from '../../cluster/names.js';
 import { type KubeObject, refOf, writtenAt } from '../../cluster/objects.js';
 import { statefulSetOf } from '../../quota/stateful-sets.js';
 import { claimsMountedBy } from '../causes/users.js';
 import { POD } from '../kinds.js';
 import type { Obstacle } from '../obstacle.js';
-import { STATEFUL_SET } from '../operators/workloads.js';
 import type { Scene } from '../scene.js';
-
-const VOLUME = parseKind('PersistentVolume');
 
 interface StorageShape {
   readonly spec: {

@@ -9,7 +9,7 @@ import type { Code } from '../../report/codes.js';
 import type { Finding } from '../../report/report.js';
 import { DEPLOYMENT } from '../../rules/correction/restart.js';
 import { LAST_ATTEMPT } from '../../rules/correction/stamp.js';
-import { describeFreed } from '../../rules/holds.js';
+import { describeHeld } from '../../rules/holds.js';
 import type { RuleConfig } from '../../rules/registry.js';
 import { refusals } from '../causes/refusals.js';
 import { lossAmongDependents } from '../cures/stake.js';
@@ -84,7 +84,7 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
   const listed = inventory.withUid(holder.uid);
   const deletes = type === 'claim';
   const loss = listed && (deletes || type === 'finalizer') ? await lossAmongDependents(scene, listed) : undefined;
-  const freed = describeFreed(holds);
+  const freed = describeHeld(holds);
   const found: Obstacle & Diagnosed = {
     object: holder,
     detail: id,
@@ -104,7 +104,7 @@ async function examine(scene: Scene, rule: RuleConfig, finding: Finding): Promis
     },
     atStake: loss?.object,
     cause: `The ${preset ? 'preset' : 'rule'} ${name} finds ${total ? 'wrong totals' : 'stale records'}${loss ? ', and more would go with them' : ''}`,
-    reason: `${entry === undefined ? '' : `${entry}: `}${reason}.${freed && ` Releasing it ${freed}.`}`,
+    reason: `${entry === undefined ? '' : `${entry}: `}${reason}.${freed && ` Releasing it frees ${freed}.`}`,
     risk: loss?.risk ?? rule.risk ?? "Whatever a wrong release under this rule costs; the rule doesn't say.",
     fix: total ? 'Write the true total.' : 'Release the records. Each is checked afresh, and journaled first.',
     waitsFor: deletes && listed ? (await scene.of(refusals))('DELETE', listed) : [],

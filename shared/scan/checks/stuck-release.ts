@@ -26,7 +26,7 @@ export function stuckReleases({ inventory, reader }: Scene): Obstacle[] {
         since,
         problem: { type: 'stuck-release', release, revision, status },
         cause: `A Helm release is still ${status}`,
-        reason: `Revision ${revision} of ${release} began ${formatAge(Math.max(0, inventory.now - since))} ago. Helm refuses every upgrade until it has ended.`,
+        reason: `Revision ${revision} of ${release} began ${formatAge(inventory.now - since)} ago. Helm refuses every upgrade until it has ended.`,
         risk: 'If that Helm run is only slow, the two will fight over the same objects. Uninstalling deletes all that the release made.',
         fix: `Make sure that no Helm run is still at work. Then ${good ? 'roll back to the last good revision' : 'uninstall the release, which never finished installing, and install it again'}.`,
         command: commandFor(reader.api.plane, ['helm', ...words], { namespace: object.namespace }),

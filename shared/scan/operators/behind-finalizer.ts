@@ -65,7 +65,7 @@ async function activityOn(
   isCustom: boolean,
 ): Promise<string | undefined> {
   const { at, managers } = listed.deletion;
-  const ago = (time: number): string => `${formatAge(Math.max(0, scene.inventory.now - time))} ago`;
+  const ago = (time: number): string => `${formatAge(scene.inventory.now - time)} ago`;
   const conditions = (isCustom && (await scene.of(lateConditions, listed.resource)).get(listed.object.uid)) || [];
   if (conditions.length > 0) {
     const said = conditions.map(({ type, status, reason }) =>

@@ -34,6 +34,6 @@ export async function leaderNamed(scene: Scene, words: readonly string[]): Promi
     ({ object, renewedAt }) => now - renewedAt < FRESH_MS && words.some((word) => object.name.includes(word)),
   );
   if (!lease) return undefined;
-  const ago = formatAge(Math.max(0, now - lease.renewedAt));
+  const ago = formatAge(now - lease.renewedAt);
   return { state: 'running', evidence: `A leader renewed ${formatRef(lease.object)} ${ago} ago.` };
 }

@@ -1,4 +1,4 @@
-import { formatRef, type ObjectRef, parseKind } from '../../cluster/names.js';
+import { formatRef, type ObjectRef, parseKind, STATEFUL_SET } from '../../cluster/names.js';
 import { type KubeObject, refOf } from '../../cluster/objects.js';
 import type { Operator } from '../../report/problem.js';
 import { DEPLOYMENT } from '../../rules/correction/restart.js';
@@ -27,7 +27,6 @@ interface WorkloadShape {
   readonly status?: { readonly readyReplicas?: number; readonly numberReady?: number };
 }
 
-export const STATEFUL_SET = parseKind('StatefulSet.apps');
 const WORKLOAD_KINDS = [DEPLOYMENT, STATEFUL_SET, parseKind('DaemonSet.apps')];
 
 /** In every namespace. Undefined if some couldn't be read. */

@@ -1,4 +1,4 @@
-import type { GroupKind } from '../../../cluster/names.js';
+import { DEVICE_CLAIM, type GroupKind } from '../../../cluster/names.js';
 import type { KubeObject } from '../../../cluster/objects.js';
 import { valueAt } from '../../../format/path.js';
 import { type Amounts, amountOf, maxOf, sumOf } from '../../amounts.js';
@@ -24,7 +24,7 @@ const BY_CLASS = '.deviceclass.resource.k8s.io/devices';
 const MOST_DEVICES = 32;
 
 export const deviceClaims: Evaluator<ChargedDeviceClaim> = {
-  kind: { group: DEVICE_CLASS.group, kind: 'ResourceClaim' },
+  kind: DEVICE_CLAIM,
 
   counts: (key) => key.endsWith(BY_CLASS) || isExtendedKey(key),
 
