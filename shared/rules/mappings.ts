@@ -23,10 +23,10 @@ export function mappingToProve(
 
 /** An item of a list, such as `usedBy[1]`, also proves what is asked of the list as a whole. */
 export function mappingsProvenBy(standings: readonly Standing[]): string[] {
-  return standings.flatMap((standing) => {
-    const { mapping } = standing;
-    return mapping && isThere(standing) ? [mapping, mapping.replace(/\[\d+\]$/, '')] : [];
-  });
+  const proven: string[] = [];
+  for (const standing of standings)
+    if (standing.mapping && isThere(standing)) proven.push(standing.mapping, standing.mapping.replace(/\[\d+\]$/, ''));
+  return proven;
 }
 
 export interface Survey {

@@ -28,13 +28,15 @@ export async function apply(task: Task, holders: readonly Pending[], { handsBack
   }
   if (holders.length === 0) return [];
 
-  const largest = holders.reduce((most, { holder }) => Math.max(most, sizeOf(holder)), 0);
   // More holders than requests, so that the server stays busy while others wait for the journal.
-  const atOnce = Math.min(3 * run.runtime.config.concurrency, Math.ceil(MOST_BYTES_IN_FLIGHT / largest));
+  const places = 3 * run.runtime.config.concurrency;
+  const placesFor = ({ holder }: Pending): number => Math.ceil((places * sizeOf(holder)) / MOST_BYTES_IN_FLIGHT);
   const gates = { lastCheck: new LastCheck(task, holders), journal: journalFor(task) };
   const changed: Pending[] = [];
   try {
-    for await (const wave of inWaves(holders, atOnce, (holder) => writeHolder(task, holder, gates, handsBack))) {
+    for await (const wave of inWaves(holders, { places, placesFor }, (holder) =>
+      writeHolder(task, holder, gates, handsBack),
+    )) {
       await verify(task, wave.flat());
       if (handsBack) changed.push(...wave.flat().flatMap(({ next }) => next ?? []));
     }
