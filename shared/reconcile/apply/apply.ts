@@ -1,5 +1,6 @@
 import { sizeOf } from '../../cluster/objects.js';
 import { amend } from '../../rules/decision.js';
+import { describe } from '../finding.js';
 import { forHolder, settle, type Task } from '../task.js';
 import { journalFor } from './journal.js';
 import { LastCheck } from './last-check.js';
@@ -54,5 +55,7 @@ async function writeHolder(task: Task, holder: Pending, gates: Gates, once: bool
     attempts.push(result);
     next = once ? undefined : result.next;
   }
+  // Now, while the server is busy with the other holders.
+  for (const { record } of holder.due) describe(task.rule, task.place, record);
   return attempts;
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { isTransient } from '../../cluster/fault.js';
 import { WHOLE_PLANE } from '../../cluster/pauses.js';
 import { messageOf } from '../../errors.js';
@@ -7,7 +6,6 @@ import { remarkOn } from '../../report/report.js';
 import { toSinks } from '../../report/sink.js';
 import { amend, type Decision, isFinal } from '../../rules/decision.js';
 import type { Failure, Verified, VerifyContext } from '../../rules/rule.js';
-import { describe } from '../finding.js';
 import { settle, type Task } from '../task.js';
 import { graceFor } from './grace.js';
 import type { Attempt } from './pending.js';
@@ -21,11 +19,7 @@ export async function verify(task: Task, attempts: readonly Attempt[]): Promise<
     attempts.flatMap(({ spared = [] }) => spared),
   );
   const written = attempts.flatMap(({ written = [] }) => written);
-  const verifying = verifiedByRule(task, written);
-  // The findings are prepared while the server answers, once the request has left.
-  await setImmediate();
-  for (const { record } of written) describe(task.rule, task.place, record);
-  const { decisions, failures } = await verifying;
+  const { decisions, failures } = await verifiedByRule(task, written);
   settle(task, decisions);
   report(task, failures);
 
