@@ -1,5 +1,5 @@
 import { commandFor } from '../../cluster/commands.js';
-import { coversKind, formatRef, type GroupKind, type ObjectRef, sameKind } from '../../cluster/names.js';
+import { formatRef, type GroupKind, type ObjectRef, sameKind } from '../../cluster/names.js';
 import { defineConfig } from '../../config/load.js';
 import { presetNames, withPreset } from '../../config/presets.js';
 import { matchesGlob } from '../../format/glob.js';
@@ -61,9 +61,6 @@ function rulesFor({ inventory, runtime }: Scene): RuleConfig[] {
       : inventory.terminating.some(({ finalizers }) =>
           finalizers.some((name) => [finalizer].flat().some((pattern) => matchesGlob(pattern, name))),
         );
-  // The dry run says so, as a sweep would.
-  const isMistyped = ({ preset, holder }: RuleConfig): boolean =>
-    !preset && !inventory.served.resources.some((resource) => coversKind(holder, resource));
   const own = runtime.config.rules;
   const others = presetNames().filter(
     (preset) =>
@@ -72,7 +69,7 @@ function rulesFor({ inventory, runtime }: Scene): RuleConfig[] {
       mayFindAny(withPreset(preset, {}) as object as Reach),
   );
   return [
-    ...own.filter((rule) => !FOUND_OTHERWISE.includes(rule.preset ?? '') && (mayFindAny(rule) || isMistyped(rule))),
+    ...own.filter((rule) => !FOUND_OTHERWISE.includes(rule.preset ?? '') && mayFindAny(rule)),
     ...defineConfig({ rules: others.map((preset) => ({ preset })) }).rules,
   ];
 }

@@ -87,12 +87,6 @@ describeWith(['cluster', 'chromium'], 'a scan of several contexts', () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining('cannot read the projects')]);
   });
 
-  it("fails on a rule of one's own whose holder kind is mistyped", async () => {
-    const rules = [{ name: 'seats', type: 'claim', holder: { group: 'example.com', kind: 'Seatlease' } }];
-    const { code, stderr } = await scan('--config', writeTemp('reclaim.yaml', { rules }));
-    expect([code, stderr]).toEqual([1, expect.stringContaining('Seatlease.example.com is not served')]);
-  });
-
   it('with --notify tells once, not of what is ignored, and fails if a target does', async () => {
     const target = await startTarget('webhook');
     onTestFinished(target.stop);

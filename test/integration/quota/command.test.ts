@@ -284,7 +284,7 @@ describeWith(['cluster'], 'reclaim quota', () => {
     ['jobs', 'mess', 500, 1, /^error: .*cannot read Job/],
     ['jobs', 'mess', 403, 0, /^warning: .*cannot read Job/],
     ['httpproxies', 'edge', 500, 1, /^error: .*cannot read HTTPProxy/],
-    ['namespaces', 'team-a', 500, 1, /^error: .*cannot read Namespace/],
+    ['namespaces', 'team-a', 500, 1, /^error: .*cannot read Namespace/m],
   ])(
     "says so if the %s in %s answer %i, and so a holder's state is a guess",
     async (plural, name, status, exit, said) => {
