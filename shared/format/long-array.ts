@@ -5,9 +5,10 @@ import { BrokenOff, TOO_LONG } from './text-stream.js';
 
 /** More than any one Kubernetes object. A shorter line is parsed whole, which is faster and finds more in a damaged one. */
 const LONG_LINE = 4 * 1024 * 1024;
+const BROKEN = 'after this item the array is cut short, too deep or not valid JSON, so what followed is lost';
 const ARRAY_ON_ONE_LINE = /^(?:\[[^\r\n]*)?$/;
 
-/** A file that is one JSON array on one line can be larger than memory, so its items get a line each. Other text passes. */
+/** A JSON array on a file's first line can be larger than memory, so its items get a line each. Other text passes. */
 export async function* unfoldLongArray(texts: AsyncGenerator<string>): AsyncGenerator<string> {
   let start = '';
   try {
@@ -23,6 +24,9 @@ export async function* unfoldLongArray(texts: AsyncGenerator<string>): AsyncGene
   }
   yield* start.length >= LONG_LINE && ARRAY_ON_ONE_LINE.test(start) ? itemLines(all()) : all();
 }
+
+/** The parser sees only the items, one after another. */
+const BETWEEN = new Set([TokenType.LEFT_BRACKET, TokenType.COMMA, TokenType.RIGHT_BRACKET]);
 
 /** The library has no limit on nesting. */
 const STEPS = new Map([
@@ -40,37 +44,38 @@ class ExactTokenizer extends Tokenizer {
 
 async function* itemLines(texts: AsyncIterable<string>): AsyncGenerator<string> {
   const tokenizer = new ExactTokenizer();
-  const parser = new TokenParser({ paths: ['$.*'], keepStack: false, separator: '' });
+  const parser = new TokenParser({ paths: ['$'], separator: '' });
   const lines: string[] = [];
-  let depth = 0;
+  let [depth, itemLength] = [0, 0];
   tokenizer.onToken = (parsed) => {
+    if (depth === 0 && BETWEEN.has(parsed.token)) return;
     depth += STEPS.get(parsed.token) ?? 0;
     if (depth > LIMITS.messageDepth) throw new RangeError('too deep');
     parser.write(parsed);
   };
-  parser.onValue = ({ value }) => lines.push(`${stringifyJson(value)}\n`);
+  parser.onValue = ({ value }) => {
+    lines.push(`${stringifyJson(value)}\n`);
+    itemLength = 0;
+  };
 
   /** The library's own message would quote the text. */
-  function* linesAfter(step: () => void): Generator<string> {
+  function* linesIn(text: string): Generator<string> {
     try {
-      step();
+      tokenizer.write(text);
     } catch {
       yield* lines;
-      throw new BrokenOff(
-        'after this item the array is cut short, too deep or not valid JSON, so what followed is lost',
-      );
+      throw new BrokenOff(BROKEN);
     }
     yield* lines.splice(0);
+    if ((itemLength += text.length) > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
   }
-  let itemLength = 0;
+  let isOver = false;
   for await (const text of texts) {
-    itemLength += text.length;
-    for (const line of linesAfter(() => tokenizer.write(text))) {
-      itemLength = 0;
-      yield line;
+    // From the first line break between two items on, the text can be read by lines.
+    for (const part of isOver ? [text] : text.split(/(?=[\r\n])/)) {
+      isOver ||= depth === 0 && /^[\r\n]/.test(part);
+      yield* isOver ? [part] : linesIn(part);
     }
-    if (itemLength > LIMITS.replyBytes) throw new BrokenOff(TOO_LONG);
   }
-  tokenizer.onEnd = () => parser.end();
-  yield* linesAfter(() => tokenizer.end());
+  if (depth > 0) throw new BrokenOff(BROKEN);
 }
