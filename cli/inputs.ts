@@ -7,8 +7,8 @@ import { ConfigError, messageOf } from '../shared/errors.js';
 import { type Document, type DocumentOptions, readDocuments } from '../shared/format/documents.js';
 import { note } from './render/terminal.js';
 
-/** A document, with the name of its file. */
-export type Input = Document & { readonly name: string };
+/** A document, with the name of its file and the time of that file's last change. */
+export type Input = Document & { readonly name: string; readonly savedAt: string | undefined };
 
 interface InputOptions extends DocumentOptions {
   readonly signal?: AbortSignal | undefined;
@@ -40,10 +40,12 @@ export async function* readInputs(
   for (const file of files) {
     const name = file === '-' ? 'standard input' : file;
     if (file === '-' && process.stdin.isTTY) note('Reading standard input. End it with Ctrl-D.');
-    const bytes = file === '-' ? process.stdin : createReadStream(file);
     try {
+      const stats = file === '-' ? undefined : await stat(file);
+      const savedAt = stats?.isFile() ? stats.mtime.toISOString() : undefined;
+      const bytes = stats ? createReadStream(file) : process.stdin;
       for await (const document of readDocuments(signal ? addAbortSignal(signal, bytes) : bytes, options))
-        yield { name, ...document };
+        yield { name, savedAt, ...document };
     } catch (error) {
       signal?.throwIfAborted();
       throw unreadable(name, error);

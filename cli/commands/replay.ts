@@ -66,7 +66,7 @@ async function readEvents(
   const found = new DistinctHints();
   const problems = new InputFaults();
   let [read, relevant] = [0, 0];
-  for await (const { name, ...document } of readInputs(await filesAt(paths), { signal })) {
+  for await (const { name, savedAt, ...document } of readInputs(await filesAt(paths), { signal })) {
     if ('problem' in document) {
       problems.add(name, document.line, document.problem);
       continue;
@@ -75,7 +75,8 @@ async function readEvents(
     const { events, own, problems: malformed } = decodeValue(document.value);
     const routed = route(runtime, events, isGlob(cluster) ? undefined : cluster);
     for (const problem of [...malformed, ...routed.problems]) problems.add(name, document.line, problem);
-    const scopes = [...routed.scopes, ...(own && 'scopes' in own ? scopesOf(own) : [])];
+    const message = own && 'scopes' in own ? own : ({ version: 1, type: 'event', scopes: routed.scopes } as const);
+    const scopes = scopesOf(message, savedAt);
     for (const hinted of scopes.filter((hinted) => !runtime.fleet.rootOf(hinted.cluster)))
       problems.add(name, document.line, `it comes from the cluster "${hinted.cluster}", which the config doesn't name`);
     const chosen = scopes.filter((hinted) => isChosen(hinted) && runtime.fleet.rootOf(hinted.cluster));

@@ -64,11 +64,11 @@ export type Recheck = Extract<OwnMessage, { type: 'recheck' }>;
 export type Shard = Extract<OwnMessage, { type: 'shard' }>;
 export type HintedScope = z.output<typeof hinted>;
 
-/** What a message's hints are worth now. `publishTime` dates an event that has no date of its own. */
-export function scopesOf(message: Extract<OwnMessage, { scopes: unknown }>, publishTime?: string): HintedScope[] {
+/** What a message's hints are worth now. An event with no date of its own is dated by when it was queued or saved. */
+export function scopesOf(message: Extract<OwnMessage, { scopes: unknown }>, storedAt?: string): HintedScope[] {
   const asOfNow = (hint: Hint): Hint =>
     message.type === 'event'
-      ? dated(hint, publishTime)
+      ? dated(hint, storedAt)
       : { ...hint, heardAt: message.isNews ? Date.parse(message.since) : -Infinity };
   return message.scopes.map(({ cluster, hints }) => ({ cluster, hints: hints.map(asOfNow) }));
 }

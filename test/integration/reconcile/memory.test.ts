@@ -1,3 +1,4 @@
+import { utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { decodeValue } from '../../../shared/events/decode.js';
@@ -258,6 +259,16 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
         const config = writeTemp('reclaim.json', configFor(proxy, world.rules));
         const input = JSON.stringify(message(world.deletion('restored')));
         const { stdout } = await reclaim(['replay', '-', '--config', config, '--apply', '-o', 'json'], { input });
+        expect(codes(JSON.parse(stdout))).toEqual({ restored: 'never-seen' });
+      });
+
+      it('if it has no date, and is replayed from an older file', async () => {
+        const world = await inUse(['other']);
+        await world.claims('restored');
+        const saved = writeTemp('events.json', { type: 'DELETED', object: configMap(world.namespace, 'restored') });
+        utimesSync(saved, new Date(ago(1)), new Date(ago(1)));
+        const config = writeTemp('reclaim.json', configFor(proxy, world.rules));
+        const { stdout } = await reclaim(['replay', saved, '--config', config, '--apply', '-o', 'json']);
         expect(codes(JSON.parse(stdout))).toEqual({ restored: 'never-seen' });
       });
 
