@@ -3,6 +3,7 @@ import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
+import { LRUCache } from 'lru-cache';
 import { type Clock, within } from '../clock.js';
 import type { ClusterConfig } from '../config/clusters.js';
 import { ConfigError, messageOf } from '../errors.js';
@@ -50,34 +51,35 @@ export function loginSource(
 /** Turns a login into TLS options and headers, and keeps one agent alive across token changes. */
 export class Access {
   readonly #plugin: ExecPlugin;
-  #current: { route: Promise<Route>; until: number } | undefined;
+  /** However long a login takes, every request waits for the same one. */
+  readonly #current: LRUCache<'route', Route>;
   #pool: { identity: string; agent: Agent; secureContext: SecureContext } | undefined;
   #rejected = false;
 
   constructor(
     readonly source: LoginSource,
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly timeoutMs: number,
   ) {
     this.#plugin = new ExecPlugin(clock, timeoutMs);
+    this.#current = new LRUCache({
+      max: 1,
+      ttl: REUSE_MS,
+      ttlResolution: 0,
+      perf: clock,
+      ignoreFetchAbort: true,
+      fetchMethod: () => this.#resolve().catch(credentialsFault),
+    });
   }
 
   route(): Promise<Route> {
-    if (!this.#current || this.clock.now() > this.#current.until) {
-      // However long a login takes, every request waits for the same one.
-      const current = (this.#current = { route: this.#resolve().catch(credentialsFault), until: Infinity });
-      current.route.then(
-        () => (current.until = this.clock.now() + REUSE_MS),
-        () => (current.until = -Infinity),
-      );
-    }
-    return this.#current.route;
+    return this.#current.forceFetch('route');
   }
 
   /** After a 401. Many requests fail at once, and only the first of them forces new credentials. */
-  reject(route: Promise<Route>): void {
-    if (this.#current?.route !== route) return;
-    this.#current = undefined;
+  reject(route: Route): void {
+    if (this.#current.peek('route', { allowStale: true }) !== route) return;
+    this.#current.clear();
     this.#plugin.forget();
     this.#rejected = true;
   }

@@ -97,15 +97,15 @@ export class Connection {
     let uncertain = false;
     let renewed = false;
     for (let tries = 1; ;) {
-      const route = this.#access.route();
+      let route: Route | undefined;
       try {
-        const resolved = await route;
+        const resolved = (route = await this.#access.route());
         return await this.#inTurn(request, () => this.#exchange(resolved, request, isExpected));
       } catch (error) {
         if (!(error instanceof Fault)) throw error;
         uncertain ||= error.code === undefined || error.code < 400 || error.code >= 500 || error.code === 408;
         error.uncertain = uncertain;
-        if (error.code === 401 && !renewed) {
+        if (route && error.code === 401 && !renewed) {
           renewed = true;
           this.#access.reject(route);
           continue;
@@ -121,8 +121,8 @@ export class Connection {
 
   /** Opens a long-lived reply, such as a watch, which takes none of the slots. Silence for `idleMs` ends it. */
   async stream(request: Request, idleMs: number): Promise<Readable> {
-    const route = this.#access.route();
-    const outgoing = open(await route, request, { signal: request.signal, timeout: idleMs });
+    const route = await this.#access.route();
+    const outgoing = open(route, request, { signal: request.signal, timeout: idleMs });
     outgoing.on('timeout', () => outgoing.destroy(new Error('the connection fell silent')));
     const response = await responseTo(outgoing);
     if (response.statusCode === 200) return unpacked(response).setEncoding('utf8');

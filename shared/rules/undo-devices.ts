@@ -1,9 +1,11 @@
+import type { Clock } from '../clock.js';
 import type { Api } from '../cluster/api.js';
 import { DEVICE_CLAIM, qualifiedName, sameKind } from '../cluster/names.js';
 import { type KubeObject, refOf, type Resource } from '../cluster/objects.js';
+import { SharedReads } from '../cluster/shared-reads.js';
 import { valueAt } from '../format/path.js';
 
-/** A claim of Dynamic Resource Allocation (DRA), whose status names the devices, such as GPUs, that it was given. */
+// A claim of Dynamic Resource Allocation (DRA) names in its status the devices, such as GPUs, that it was given.
 
 /** One list serves the claims that are put back within this time. */
 const FRESH_MS = 1000;
@@ -17,15 +19,17 @@ type DeviceHolders = Map<string, string>;
  */
 export class DeviceUse {
   readonly #givenBack: DeviceHolders = new Map();
-  #listed: { readonly at: number; readonly holders: Promise<DeviceHolders> } | undefined;
+  readonly #lists: SharedReads<DeviceHolders>;
+
+  constructor(private readonly clock: Clock) {
+    this.#lists = new SharedReads(clock, 1);
+  }
 
   /** Sets aside the devices of a claim that is about to be put back like this, or says why it can't have them. */
   async reserve(api: Api, resource: Resource, claim: KubeObject): Promise<string | undefined> {
     const devices = devicesOf(claim);
     if (devices.length === 0) return undefined;
-    const now = api.plane.connection.options.clock.now();
-    if (!this.#listed || now - this.#listed.at > FRESH_MS) this.#listed = { at: now, holders: list(api, resource) };
-    const listed = await this.#listed.holders;
+    const listed = await this.#lists.get('all', this.clock.now() - FRESH_MS, () => list(api, resource));
 
     const name = qualifiedName(claim.metadata);
     for (const device of devices) {

@@ -39,7 +39,12 @@ export async function restore(runtime: Runtime, attempts: Attempts, options: Res
   const restoreCluster = async (cluster: string, named: readonly KnownAttempt[]): Promise<ClusterRestoration> => {
     const plane = await planeNamed(runtime, standIn?.name ?? cluster, options.signal);
     const own = options.anyCluster ? named : await madeIn(plane, named);
-    const done = await restoreIn(runtime, plane, own, { ...options, runId, concurrency, devices: new DeviceUse() });
+    const done = await restoreIn(runtime, plane, own, {
+      ...options,
+      runId,
+      concurrency,
+      devices: new DeviceUse(runtime.clock),
+    });
     return { ...done, plane, foreign: named.length - own.length };
   };
   const errors: Remark[] = [];
