@@ -6,7 +6,7 @@ import type { RunOptions } from '../reconcile/request.js';
 import type { Runtime } from '../reconcile/runtime.js';
 import { isWhole } from '../reconcile/scope/scope.js';
 import type { BucketUsage, Place, Remark, Report } from '../report/report.js';
-import type { Bucket, Buckets } from '../rules/rule.js';
+import { type Bucket, type Buckets, bucketsOf } from '../rules/claim/buckets.js';
 
 /** Buckets are recomputed by their own controller, which is given this long in all. */
 const WAITS_MS = [50, 150, 300, 500, 1000, 1000];
@@ -42,8 +42,8 @@ export async function withBuckets<T extends { readonly report: Report }>(
     ...options,
     async aroundPlane({ plane, scope, rules }, reconcile) {
       const api = new Api(plane, { writable: false, signal: options.signal });
-      const own = rules.map(async ({ config, buckets }) => {
-        const place = { cluster: plane.name, rule: config.name };
+      const own = rules.map(async ({ config }) => {
+        const [place, buckets] = [{ cluster: plane.name, rule: config.name }, bucketsOf(config)];
         const before = await buckets?.read(api).catch(unreadable(place));
         if (!buckets || !before?.length) return [];
         const reading = { place, buckets, before, freed: new Map<string, number>() };

@@ -96,7 +96,8 @@ export class RuleMemory {
       const { deletedAgo, userLostAgo, vouchesFor } = this.heard;
       if (owners.some((owner) => Math.min(deletedAgo(owner), userLostAgo(owner)) < Infinity))
         this.#deletedAgain.add(key);
-      if (vouchesFor(decision, this.api.now())) this.#inUse.add(key);
+      if (vouchesFor(decision, this.api.now()) || owners.some(({ mapping, departs }) => mapping && departs))
+        this.#inUse.add(key);
       if (code === 'too-young' && owners.some(({ mapping }) => mapping)) this.#young.add(key);
     }
   }

@@ -10,21 +10,21 @@ import { isWhole } from './scope/scope.js';
 import { assess, createTask, isApproved, locally, settle, type Task } from './task.js';
 
 /** The one path, for one rule in one control plane. It never throws. */
-export async function reconcile(request: ReconcileRequest, guards = GUARDS): Promise<Result> {
+export async function reconcile(request: ReconcileRequest): Promise<Result> {
   const task = createTask(request);
-  await apply(task, await findDue(task, guards));
+  await apply(task, await findDue(task));
   return conclude(task);
 }
 
 /** Read the records, check their owners, and ask each guard. Any step may spare a record; what is left is due. */
-export async function findDue(task: Task, guards = GUARDS): Promise<Pending[]> {
+export async function findDue(task: Task): Promise<Pending[]> {
   if (readsAll(task)) await task.memory.open();
   const due = await locally(task, async () => {
     let due = settle(task, await assess(task, await readRecords(task)));
-    for (const guard of guards) if (due.length) due = settle(task, await askGuard(guard, task, due));
+    for (const guard of GUARDS) if (due.length) due = settle(task, await askGuard(guard, task, due));
     return due;
   });
-  return byHolder(due ?? []);
+  return byHolder(task.slice.toRelease(due ?? []));
 }
 
 /** Remember what was seen, and say whether to requeue or to continue. */

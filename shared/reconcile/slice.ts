@@ -1,6 +1,6 @@
-import type { Clock } from '../clock.js';
-import type { Counts, Finding } from '../report/report.js';
+import type { Finding } from '../report/report.js';
 import type { Cursor } from '../rules/holders.js';
+import type { Run } from './request.js';
 import { addCounts, type Found, type Result } from './result.js';
 import { type BrakeCount, type Resume, START } from './scope/resume.js';
 import type { Scope } from './scope/scope.js';
@@ -20,19 +20,19 @@ export class Slice {
   #stoppedAt: NextPage | undefined;
   #pageAt: number;
   #checked = 0;
-  /** Fixed at the brake, before any write changes the findings. */
+  /** Fixed before any write changes the findings. */
   #soFar: BrakeCount | undefined;
 
   constructor(
+    private readonly run: Run,
     { resume = START, readUntil }: Scope,
-    private readonly clock: Clock,
     private readonly found: Found,
-    private readonly progress: Counts,
+    private readonly isBraked: boolean,
   ) {
     this.readUntil = readUntil;
     this.#before = resume;
     this.#returnTo = resume.returnTo;
-    this.#pageAt = clock.now();
+    this.#pageAt = run.runtime.clock.now();
   }
 
   get from(): Cursor | undefined {
@@ -44,6 +44,11 @@ export class Slice {
     return !this.from && !this.#stoppedAt;
   }
 
+  /** Whether the brake can't judge yet, as there are holders that it hasn't counted. */
+  get awaitsCount(): boolean {
+    return this.#isOnlyCounted || (this.isBraked && !this.#before.whole && this.#stoppedAt !== undefined);
+  }
+
   /** Whether these records will be read again, and only then released and reported. */
   get #isOnlyCounted(): boolean {
     return this.#returnTo !== undefined || this.#stoppedAt === 'start-over';
@@ -51,30 +56,34 @@ export class Slice {
 
   /** Takes note of a page. The slice ends if memory `isFull`, or if one more page as slow as this would end too late. */
   endsAfter(records: number, next: NextPage | undefined, isFull: boolean): boolean {
-    const [began, now] = [this.#pageAt, this.clock.now()];
+    const [began, now] = [this.#pageAt, this.run.runtime.clock.now()];
     this.#pageAt = now;
     this.#checked += records;
     if (isFull || now + (now - began) > (this.readUntil ?? Infinity)) this.#stoppedAt = next;
     return this.#stoppedAt !== undefined;
   }
 
-  /** The count of all slices together. Undefined if the brake must wait for later ones, unless it `isLifted`. */
-  countWith(due: number, isLifted: boolean): BrakeCount | undefined {
+  /** The count of all slices together, where this one has so many due. */
+  countWith(due: number): BrakeCount {
     const { whole, ...before } = this.#before;
-    this.#soFar = this.#count();
-    if (!isLifted && !whole && this.#stoppedAt) this.#returnTo ??= this.from ?? {};
-    if (this.#isOnlyCounted) return undefined;
     const dueSoFar = before.due + due + this.found.findings.filter(isWaiting).length;
     // More may have become due since the slices were counted.
     return whole && !this.isOnlyOne
       ? { checked: whole.checked, due: Math.max(whole.due, dueSoFar) }
-      : { checked: this.#soFar.checked, due: dueSoFar };
+      : { checked: before.checked + this.#checked, due: dueSoFar };
+  }
+
+  /** Of what has passed the guards, that which may be released now: all, or nothing until the rest is counted. */
+  toRelease<T>(due: readonly T[]): readonly T[] {
+    this.#soFar = this.#count();
+    if (due.length && this.awaitsCount) this.#returnTo ??= this.from ?? {};
+    return this.#isOnlyCounted ? [] : due;
   }
 
   /** What to report, and where to continue. */
   end(isComplete: boolean): Partial<Result> {
     if (!this.#isOnlyCounted) return { ...this.found, next: this.#next() };
-    addCounts(this.progress, this.found.counts, -1);
+    addCounts(this.run.progress, this.found.counts, -1);
     // After an error the count is incomplete, so nothing goes on to be released by it.
     return { errors: this.found.errors, next: isComplete ? this.#next() : undefined };
   }
@@ -86,11 +95,12 @@ export class Slice {
     return returnTo && { ...START, from: returnTo, whole: soFar };
   }
 
-  /** For the slices to come. What a fault or the deadline hid counts as due, or it would outweigh what they find. */
+  /** For the slices to come. What a fault or the deadline hid counts as due, or it would dilute what they find. */
   #count(): BrakeCount {
     const { counts, findings } = this.found;
     const unsettled = this.#checked - counts.checked;
-    const due = unsettled + findings.filter((finding) => isWaiting(finding) || finding.retryable).length;
+    const wasDue = ({ code }: Finding): boolean => code === 'brake' || code === 'planned';
+    const due = unsettled + findings.filter((it) => wasDue(it) || isWaiting(it) || it.retryable).length;
     return { checked: this.#before.checked + this.#checked, due: this.#before.due + due };
   }
 }

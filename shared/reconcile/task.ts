@@ -43,7 +43,7 @@ export function createTask(request: ReconcileRequest): Task {
     place,
     memory: new RuleMemory(api, rule.config, run.runtime.config.state.namespace, heard),
     found,
-    slice: new Slice(scope, run.runtime.clock, found, run.progress),
+    slice: new Slice(run, scope, found, isBraked(request)),
     origin: { ...place },
     stamped: [],
   };
@@ -51,6 +51,10 @@ export function createTask(request: ReconcileRequest): Task {
 
 export function isWritable({ run, plane, rule }: ReconcileRequest): boolean {
   return run.options.apply === true && mayWrite(plane, rule.config);
+}
+
+export function isBraked({ run: { options } }: ReconcileRequest): boolean {
+  return !options.force && !options.unbraked;
 }
 
 /** The task as it concerns one holder, whose kind is then the only one. */

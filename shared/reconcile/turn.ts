@@ -1,4 +1,3 @@
-import { GUARDS } from './guards/index.js';
 import { reconcile } from './reconcile.js';
 import type { ReconcileRequest, Run } from './request.js';
 import { type Found, nothingFound, type Result, resultOf } from './result.js';
@@ -35,9 +34,9 @@ export async function requestFor(
   return kinds && { run, plane, rule, kinds, scope, selector, heard: heardIn(scope, run.runtime.clock) };
 }
 
-export async function inSlices(first: ReconcileRequest | undefined, guards = GUARDS): Promise<Result[]> {
+export async function inSlices(first: ReconcileRequest | undefined): Promise<Result[]> {
   const results: Result[] = [];
-  for (let request = first; request;) request = goOn(request, await reconcile(request, guards), results);
+  for (let request = first; request;) request = goOn(request, await reconcile(request), results);
   return results;
 }
 

@@ -12,6 +12,9 @@ export interface Owner extends Sought {
   readonly goneWhen?: ((content: unknown) => boolean) | undefined;
 }
 
+/** How a terminating object goes that only its `releaseFirst` finalizers keep. */
+export type Departs = 'really' | 'in-dry-run';
+
 /** Where an owner stands, as far as one record is concerned. */
 export interface Standing {
   readonly state: 'live' | 'unknown' | 'excluded' | 'namesake' | 'terminating' | 'gone';
@@ -22,6 +25,8 @@ export interface Standing {
   readonly uid?: string;
   /** The part of the rule that names it, which must have been seen to be right. None for a mere ownerReference. */
   readonly mapping?: string | undefined;
+  /** It is still in sight, and counts as gone as it waits only for its records to go. */
+  readonly departs?: Departs | undefined;
   /** An ownerReference of the holder names it. */
   readonly referenced?: boolean;
   /** Where there is no one `owner`: the kind of which any object could come to keep the record. */
@@ -92,6 +97,11 @@ export type FinalDecision<R extends HeldRecord = HeldRecord> = Decision<R> & {
 
 export function isFinal(decision: Decision): decision is FinalDecision {
   return decision.outcome !== 'due';
+}
+
+/** Such a record needs no second sighting: its owner was there, and can't come back. */
+export function hasDepartingOwner({ owners }: Decision): boolean {
+  return owners.some(({ departs }) => departs);
 }
 
 /** The same record and checks with another outcome. The remark is added to the reason. */

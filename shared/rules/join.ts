@@ -65,7 +65,7 @@ export async function readJoin<T>(
   join: Join,
   holders: readonly KubeObject[],
   fold: Fold<T>,
-  { evidence, isDeparting }: Pick<AssessContext, 'evidence' | 'isDeparting'>,
+  { evidence, departs }: Pick<AssessContext, 'evidence' | 'departs'>,
 ): Promise<(holder: KubeObject) => Joined<T>> {
   const { api, since: now } = evidence;
   const answers = new Map<KubeObject, Joined<T>>();
@@ -85,7 +85,7 @@ export async function readJoin<T>(
     });
 
     for (const [isLocal, some] of groupBy(asked, ({ namespace }) => namespace !== '')) {
-      const terms = { join, fold, now, isDeparting, isLocal };
+      const terms = { join, fold, now, departs, isLocal };
       const index = await (evidence.reused
         ? evidence.once(`${fold.name} ${isLocal}`, () => readIndex(api, resource, terms))
         : readIndex(api, resource, terms, some));
@@ -98,7 +98,7 @@ export async function readJoin<T>(
   return (holder) => answers.get(holder) ?? doubting(`${formatKind(join)} was not read`);
 }
 
-interface Terms<T> extends Pick<AssessContext, 'isDeparting'> {
+interface Terms<T> extends Pick<AssessContext, 'departs'> {
   readonly join: Join;
   readonly fold: Fold<T>;
   readonly now: number;
@@ -137,9 +137,9 @@ class Index<T> {
   ) {}
 
   add(object: KubeObject): void {
-    const { join, fold, now, isDeparting, isLocal } = this.terms;
+    const { join, fold, now, departs, isLocal } = this.terms;
     this.#isEmpty = false;
-    if (isTerminating(object) && isDeparting?.(object.metadata.uid)) return;
+    if (isTerminating(object) && departs?.(object.metadata.uid)) return;
     const namespace = (isLocal && object.metadata.namespace) || '';
     const counts = attempt(() => join.when?.({ object, now }) ?? true);
     if (counts === false) return;

@@ -72,7 +72,7 @@ export function isOwnerKind({ ownerKinds }: CommonConfig, kind: GroupKind): bool
 export async function readOwners(
   config: CommonConfig,
   records: readonly HeldRecord[],
-  { evidence, isDeparting }: Pick<AssessContext, 'evidence' | 'isDeparting'>,
+  { evidence, departs }: Pick<AssessContext, 'evidence' | 'departs'>,
 ): Promise<(record: HeldRecord) => Standing[]> {
   const isAllowed = (owner: ObjectRef): boolean => isOwnerKind(config, owner);
   const sight = await evidence.sight(records.flatMap(({ owners }) => owners.filter(isAllowed)));
@@ -82,7 +82,7 @@ export async function readOwners(
         .filter(isAllowed)
         .map((owner) => ({ sighting: sight(owner), mapping: owner.mapping, goneWhen: owner.goneWhen })),
     ).map(({ sighting, goneWhen, ...origin }) => ({
-      ...standingOf(sighting, goneWhen, isDeparting, config),
+      ...standingOf(sighting, goneWhen, departs, config),
       ...origin,
     })),
     ...owners.filter((owner) => !isAllowed(owner)).map((owner) => ({ ...excluded(owner), owner })),
@@ -120,17 +120,19 @@ function merged(references: readonly Reference[]): Reference[] {
 function standingOf(
   sighting: Sighting,
   goneWhen: Owner['goneWhen'],
-  isDeparting: AssessContext['isDeparting'],
+  departs: AssessContext['departs'],
   config: CommonConfig,
 ): Standing {
   const { owner } = sighting;
   if (sighting.state === 'unknown')
     return { owner, state: 'unknown', detail: sighting.why, retryable: sighting.transient };
+  const departing = sighting.state === 'present' && sighting.terminating ? departs?.(sighting.uid) : undefined;
   const stands = (state: Standing['state'], detail: string): Standing => ({
     owner,
     state,
     detail: `${formatRef(owner)} ${detail}`,
     ...(sighting.state === 'present' && { uid: sighting.uid }),
+    ...(departing && { departs: departing }),
   });
   if (sighting.state === 'absent')
     return stands('gone', onceExisted(owner, config) ? 'no longer exists' : 'does not exist');
@@ -142,7 +144,7 @@ function standingOf(
 
   const isNamesake = owner.uid !== undefined && owner.uid !== sighting.uid;
   if (!sighting.terminating) return isNamesake ? stands('namesake', 'now has another UID') : stands('live', 'exists');
-  if (!isNamesake && isDeparting?.(sighting.uid)) return stands('gone', 'waits only for this release');
+  if (!isNamesake && departing) return stands('gone', 'waits only for this release');
   return stands('terminating', 'is still terminating');
 }
 

@@ -6,7 +6,7 @@ import type { GroupKind } from '../cluster/names.js';
 import type { KubeObject, Resource } from '../cluster/objects.js';
 import type { FieldPlace } from '../format/path-pattern.js';
 import type { Action, RemovedEntry } from '../journal/record.js';
-import type { Decision, HeldRecord, Standing } from './decision.js';
+import type { Decision, Departs, HeldRecord, Standing } from './decision.js';
 import type { Interest } from './interest.js';
 import type { CommonConfig, Settled, WrittenConfig } from './schema.js';
 import type { UndoContext, Undone } from './undo.js';
@@ -36,7 +36,6 @@ export interface Rule<R extends HeldRecord = HeldRecord> {
   readonly selfService?: boolean;
   /** Whether runs of it must take turns, as those do that follow a write up in several steps. */
   readonly serial?: boolean;
-  readonly buckets?: Buckets | undefined;
 
   /** The records that a holder carries. Pure. `now` is the server's time, for expressions. */
   records(holder: KubeObject, now: number): R[];
@@ -87,7 +86,7 @@ export interface AssessContext {
   readonly evidence: Evidence;
   readonly resource: Resource;
   /** Whether a terminating object counts as gone, because only its `releaseFirst` finalizers keep it. */
-  readonly isDeparting?: ((uid: string) => boolean) | undefined;
+  readonly departs?: ((uid: string) => Departs | undefined) | undefined;
 }
 
 /** For the work that follows a write. Its `api` ignores the run's signal, so that what was begun is finished. */
@@ -116,24 +115,6 @@ export function failuresOf(doing: string, step: Promise<unknown>): Promise<Failu
     () => [],
     (error: unknown) => [{ doing, error }],
   );
-}
-
-/** Objects that total a rule's records, such as Milo's AllowanceBuckets. They are shown and never written. */
-export interface Buckets {
-  readonly kind: GroupKind;
-  /** None where the kind isn't served. */
-  read(api: Api): Promise<Bucket[]>;
-  /** What a holder takes up in each bucket. */
-  chargesOf(holder: KubeObject): { key: string; amount: number }[];
-}
-
-export interface Bucket {
-  readonly key: string;
-  readonly namespace: string | undefined;
-  readonly name: string;
-  readonly label: string;
-  readonly used: number;
-  readonly limit: number;
 }
 
 /** Something that a rule must be allowed to do. `rbac` and `doctor` are built from these. */

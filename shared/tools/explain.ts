@@ -10,8 +10,9 @@ import { planWork } from '../reconcile/scope/work.js';
 import { ConfigError } from '../errors.js';
 import { memo } from '../memo.js';
 import { groupBy } from '../group-by.js';
+import { type Buckets, bucketsOf } from '../rules/claim/buckets.js';
 import { recordsOf, whyOutOfReach } from '../rules/holders.js';
-import type { Buckets, Rule } from '../rules/rule.js';
+import type { Rule } from '../rules/rule.js';
 import { findKind } from './find-kind.js';
 import type { Missing } from './last-word.js';
 
@@ -49,7 +50,7 @@ export async function explain(
       served = resource;
       for (const rule of rulesAbout(resource, rules)) {
         const question = { runtime, api, rule, scope: { ...scope, cluster: plane.name, rules: [rule.config.name] } };
-        const { buckets } = rule;
+        const buckets = bucketsOf(rule.config);
         const isBucket = buckets && sameKind(buckets.kind, resource);
         parts.push(await (isBucket ? explainBucket(question, buckets) : explainHolder(question, resource)));
       }
@@ -81,7 +82,8 @@ export async function explain(
 }
 
 /** Whether the rule has something to say of objects of this kind: its holders, or their quotas. */
-export function isAbout({ config, buckets }: Rule, kind: GroupKind): boolean {
+export function isAbout({ config }: Rule, kind: GroupKind): boolean {
+  const buckets = bucketsOf(config);
   return coversKind(config.holder, kind) || (buckets !== undefined && sameKind(buckets.kind, kind));
 }
 

@@ -57,7 +57,7 @@ export const reads: Case = ({ full }) =>
     const leaving = await cluster.create(pod('tenant-0', 'leaving', { metadata: { finalizers: [FINALIZER] } }));
     await cluster.create(claimFor(leaving));
     await cluster.delete(leaving);
-    const departure = await bytesOf(() => deliver({ resource: 'pods', namespace: 'tenant-0', name: 'leaving' }, 2));
+    const deletion = await bytesOf(() => deliver({ resource: 'pods', namespace: 'tenant-0', name: 'leaving' }, 2));
     const emptied = await bytesOf(() => deliver({ resource: 'namespaces', name: 'empty' }));
 
     const headers = { authorization: `Bearer ${cluster.user('stranger').token}` };
@@ -67,7 +67,7 @@ export const reads: Case = ({ full }) =>
 
     return [
       row(`A sweep of 4 claims in 2 namespaces, with ${number(others)} of their owners' kind elsewhere`, few),
-      row(`A \`releaseFirst\` pod's deletion, among ${number(claims)} claims`, departure),
+      row(`A \`releaseFirst\` pod's deletion, among ${number(claims)} claims`, deletion),
       row("… an empty namespace's", emptied),
       row('… `unblock` by a caller with no rights', cold, `; further calls within a minute ${kilobytes(warm)}`),
     ];

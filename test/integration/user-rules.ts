@@ -45,7 +45,7 @@ export function withOwner({ rule }: { rule: any }, change: object): object {
 /** The rule as a user would first write it: it needs proof, waits, and uses the memory. */
 export const onDefaults = ({ trusted, confirmAfter, ...rule }: any): object => rule;
 
-/** A rule that sees only the namespaces with this prefix, so that other tests' records prove and weigh nothing. */
+/** A rule that sees only the namespaces with this prefix, so that other tests' records prove nothing and don't count. */
 export const confined = (rule: object, prefix: string): object => ({
   ...rule,
   when: `self.metadata.namespace.startsWith("${prefix}")`,

@@ -3,7 +3,7 @@ import { spare } from '../../rules/decision.js';
 import type { CommonConfig } from '../../rules/schema.js';
 import { countRecords } from '../read/records.js';
 import type { BrakeCount } from '../scope/resume.js';
-import type { Task } from '../task.js';
+import { isBraked, type Task } from '../task.js';
 import type { Guard } from './guard.js';
 
 /** A sweep in slices never forgets a missing record that someone else removed, so old ones stop counting. */
@@ -13,26 +13,16 @@ const COUNTED_FOR_SECONDS = 7 * 24 * 3600;
 export const brake: Guard = {
   question: "Do few enough of the rule's records seem dead?",
   passed: 'the brake judges a whole sweep, and not one record',
-  check(task, due) {
-    const read = task.slice.countWith(due.length, isLifted(task));
-    return read ? brakeOn(() => countAll(task, read)).check(task, due) : [];
+  async check(task, due) {
+    const { rule, selector, slice } = task;
+    // A slice that awaits the count releases nothing: it is read again, and judged then.
+    if (!isBraked(task) || slice.awaitsCount) return due;
+    const text =
+      brakeReason(rule.config.brake, await countAll(task, slice.countWith(due.length))) ??
+      (selector.countWhole && brakeReason(rule.config.brake, await selector.countWhole()));
+    return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
   },
 };
-
-/** The brake, on a count that is made only if it is needed. */
-export function brakeOn(count: () => Promise<BrakeCount>): Guard {
-  return {
-    ...brake,
-    async check(task, due) {
-      const text = isLifted(task) ? undefined : brakeReason(task.rule.config.brake, await count());
-      return text ? due.map((decision) => spare(decision, brake.question, { code: 'brake', text })) : due;
-    },
-  };
-}
-
-function isLifted({ run: { options } }: Task): boolean {
-  return options.force === true || options.unbraked === true;
-}
 
 /** Why nothing may be released, or undefined. */
 export function brakeReason(

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../format/json.js';
-import { amend, type Decision, type HeldRecord, isFinal, recordKey } from '../../rules/decision.js';
+import { amend, type Decision, hasDepartingOwner, type HeldRecord, isFinal, recordKey } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import { findHolders } from '../read/holders.js';
 import { assess, selectedRecords, type Task } from '../task.js';
@@ -28,6 +28,7 @@ export const confirm: Guard = {
 
 function waitOf(task: Task, decision: Decision): number {
   const { confirmAfter } = task.rule.config;
+  if (hasDepartingOwner(decision)) return 0;
   if (confirmAfter <= LONGEST_WAIT_IN_RUN) return confirmAfter;
   return decision.needsApproval && task.api.options.writable ? APPROVED_WAIT_MS : 0;
 }

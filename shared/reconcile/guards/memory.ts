@@ -2,7 +2,7 @@ import { isTransient } from '../../cluster/fault.js';
 import { messageOf } from '../../errors.js';
 import { formatDuration } from '../../format/duration.js';
 import { NO_TIME, type Verdict } from '../../rules/checks.js';
-import { type Decision, spare } from '../../rules/decision.js';
+import { type Decision, hasDepartingOwner, spare } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import type { Entries } from '../../state/memory.js';
 import { isApproved, type Task } from '../task.js';
@@ -25,7 +25,9 @@ export const memory: Guard = {
   passed: 'the rule needs no memory for it',
   async check(task, due) {
     // An ownerReference has no mapping: it was written for an object that existed, and its UID never returns.
-    const concerned = due.filter(({ basis, owners }) => basis ?? owners.some(({ mapping }) => mapping));
+    const concerned = due.filter(
+      (it) => (it.basis ?? it.owners.some(({ mapping }) => mapping)) && !hasDepartingOwner(it),
+    );
     if (!task.rule.config.remembers || concerned.length === 0) return due;
     const verdicts = await recall(task, concerned).catch((error: unknown) => {
       task.run.signal.throwIfAborted();

@@ -12,10 +12,12 @@ export const proof: Guard = {
   async check(task, due) {
     const { run, rule, heard, memory } = task;
     if (run.options.force) return due;
-    // The object that an event names has existed.
+    // An object that is departing, or that an event names, has existed.
     const needsOf = ({ owners }: Decision): string[] =>
       owners
-        .flatMap((standing) => (!heard.named(standing) && mappingToProve(rule.config, standing)) || [])
+        .flatMap(
+          (standing) => (!standing.departs && !heard.named(standing) && mappingToProve(rule.config, standing)) || [],
+        )
         .filter((mapping) => !memory.proven.has(mapping));
     if (due.every((decision) => needsOf(decision).length === 0)) return due;
 

@@ -1,13 +1,7 @@
 import { Fault } from '../../cluster/fault.js';
 import type { ObjectRef } from '../../cluster/names.js';
-import { groupBy } from '../../group-by.js';
-import type { Standing } from '../../rules/decision.js';
-import type { Rule } from '../../rules/rule.js';
-import { confirm } from '../guards/confirm.js';
-import type { Guard } from '../guards/guard.js';
-import { GUARDS } from '../guards/index.js';
-import { memory } from '../guards/memory.js';
-import { ownerStays } from '../guards/owner-stays.js';
+import type { HeldRecord } from '../../rules/decision.js';
+import type { AssessContext, Rule } from '../../rules/rule.js';
 import type { ReconcileRequest } from '../request.js';
 import { resultOf } from '../result.js';
 import type { BrakeCount } from '../scope/resume.js';
@@ -19,75 +13,51 @@ export interface DepartingObject extends ObjectRef {
   readonly isDryRun: boolean;
 }
 
-/** The same request, with these objects counting as gone. They are still in sight, which proves that they existed. */
+/** The same request, with these objects counting as gone. */
 export function asIfGone(request: ReconcileRequest, objects: readonly DepartingObject[]): ReconcileRequest {
-  const { rule, heard } = request;
-  const isDeparting = isOneOf(objects);
   // A record that names an object which will stay is only planned. But a join leaves no trace of whom it passed over, so
   // a rule that joins and writes must see that object.
-  const seesDryRuns = rule.interests.some(({ role }) => role === 'user') && isWritable(request);
-  const staying = new Set(objects.filter(({ isDryRun }) => isDryRun && seesDryRuns).map(({ uid }) => uid));
-  const departing = new Set(objects.flatMap(({ uid }) => (uid && !staying.has(uid) ? uid : [])));
-  return {
-    ...request,
-    rule: told(rule, (uid) => departing.has(uid)),
-    heard: {
-      ...heard,
-      named: (standing) => isDeparting(standing) || heard.named(standing),
-      vouchesFor: (decision, now) =>
-        decision.owners.some((standing) => standing.mapping && isDeparting(standing)) ||
-        heard.vouchesFor(decision, now),
-    },
-  };
-}
-
-/** A record of a departing object needs no second sighting, and is only planned if that object will stay. */
-export function guardsFor(objects: readonly DepartingObject[]): readonly Guard[] {
-  const [isDeparting, staying] = [isOneOf(objects), objects.filter(({ isDryRun }) => isDryRun)];
-  const forTheRest = (guard: Guard): Guard => ({
-    ...guard,
-    async check(task, due) {
-      const groups = groupBy(due, ({ owners }) => owners.some(isDeparting));
-      return [...(groups.get(true) ?? []), ...(await guard.check(task, groups.get(false) ?? []))];
-    },
+  const seesDryRuns = request.rule.interests.some(({ role }) => role === 'user') && isWritable(request);
+  const all = new Set(objects.map(({ uid }) => uid));
+  const staying = new Set(objects.filter(({ isDryRun }) => isDryRun).map(({ uid }) => uid));
+  const rule = told(request.rule, (uid) => {
+    if (staying.has(uid)) return seesDryRuns ? undefined : 'in-dry-run';
+    return all.has(uid) ? 'really' : undefined;
   });
-  const guards = GUARDS.map((guard) => (guard === memory || guard === confirm ? forTheRest(guard) : guard));
-  return staying.length ? [...guards, ownerStays(isOneOf(staying))] : guards;
+  return { ...request, rule };
 }
 
 /**
- * For the brake, where the departing objects come in slices: all the rule's records, and those that would be due if every
- * terminating object went. A release only lowers that share, so each slice and each shard comes to the same verdict.
+ * For the brake, where the departing objects come in slices: a dry run in which every terminating object counts as gone.
+ * A release only lowers the share that is due, so each slice and each shard comes to the same verdict.
  */
 export async function countAsIfAllGone({ run, rule, scope, ...request }: ReconcileRequest): Promise<BrakeCount> {
-  const namespace = rule.crossesNamespaces ? undefined : scope.namespace;
+  const { namespace } = scope;
+  const covers = ({ holder, owners }: HeldRecord): boolean =>
+    namespace === undefined || [holder.metadata, ...owners].some((object) => object.namespace === namespace);
   const dryRun = {
     ...request,
-    run: { ...run, options: {}, progress: { checked: 0 } },
-    rule: told(rule, () => true),
+    run: { ...run, options: { unbraked: true }, progress: { checked: 0 } },
+    rule: told(rule, () => 'really'),
     scope: { namespace },
-    selector: { searches: [{ namespace }], covers: () => true, isPart: true },
+    selector: { searches: [rule.crossesNamespaces ? {} : { namespace }], covers, isPart: true },
   };
-  const { counts, errors } = resultOf(await inSlices(dryRun, []), run.signal);
+  const { counts, findings, errors } = resultOf(await inSlices(dryRun), run.signal);
   run.signal.throwIfAborted();
-  if (errors[0])
-    throw new Fault(`cannot count the rule's records for the brake: ${errors[0].message}`, {
-      transient: errors[0].retryable === true,
+  const [error] = errors;
+  if (error)
+    throw new Fault(`cannot count the rule's records for the brake: ${error.message}`, {
+      transient: error.retryable === true,
     });
-  return { checked: counts.checked, due: (counts.planned ?? 0) + (counts.unknown ?? 0) };
+  return { checked: counts.checked, due: findings.filter((it) => it.outcome === 'planned' || it.retryable).length };
 }
 
-function isOneOf(objects: readonly ObjectRef[]): (standing: Standing) => boolean {
-  const uids = new Set(objects.map(({ uid }) => uid));
-  return ({ uid }) => uid !== undefined && uids.has(uid);
-}
-
-function told(rule: Rule, isDeparting: (uid: string) => boolean): Rule {
+function told(rule: Rule, departs: AssessContext['departs']): Rule {
   const [outstanding, verify] = [rule.outstanding?.bind(rule), rule.verify?.bind(rule)];
   return {
     ...rule,
-    assess: (records, context) => rule.assess(records, { ...context, isDeparting }),
-    ...(outstanding && { outstanding: (records, context) => outstanding(records, { ...context, isDeparting }) }),
-    ...(verify && { verify: (written, context) => verify(written, { ...context, isDeparting }) }),
+    assess: (records, context) => rule.assess(records, { ...context, departs }),
+    ...(outstanding && { outstanding: (records, context) => outstanding(records, { ...context, departs }) }),
+    ...(verify && { verify: (written, context) => verify(written, { ...context, departs }) }),
   };
 }

@@ -1,13 +1,12 @@
 import type { ObjectRef } from '../../cluster/names.js';
 import type { Rule } from '../../rules/rule.js';
-import { brakeOn } from '../guards/brake.js';
-import type { Run } from '../request.js';
+import type { ReconcileRequest, Run } from '../request.js';
 import { nothingFound, type Result, resultOf } from '../result.js';
 import type { BrakeCount } from '../scope/resume.js';
 import { matcher, selectorFor } from '../scope/selector.js';
 import type { Work } from '../scope/work.js';
 import { inSlices, requestFor } from '../turn.js';
-import { asIfGone, countAsIfAllGone, type DepartingObject, guardsFor } from './as-if-gone.js';
+import { asIfGone, countAsIfAllGone, type DepartingObject } from './as-if-gone.js';
 import { RecordsLeft } from './records-left.js';
 import { namedBy, widened } from './widen.js';
 
@@ -47,9 +46,7 @@ export class OtherRule {
     const selector = wanted && this.#left.takenFrom(wanted);
     // The scope must not narrow the holders' kinds, nor let an old answer say that they aren't served.
     const request = await requestFor(run, work, rule, selector, found, named.length ? {} : work.scope);
-    const brakes = request && this.#isInParts ? [brakeOn(() => (this.#wholeCount ??= countAsIfAllGone(request)))] : [];
-
-    const slices = await inSlices(request && asIfGone(request, objects), [...guardsFor(objects), ...brakes]);
+    const slices = await inSlices(request && asIfGone(this.#withWholeCount(request), objects));
     const result = resultOf([found, ...slices], run.signal);
     if (named.length && (result.errors.length || run.signal.aborted)) this.#isUnfinished = true;
     return { ...result, next: undefined };
@@ -61,6 +58,11 @@ export class OtherRule {
     return this.#left.keep(object, isWritten)
       ? 'another rule still holds a record for it, which must go first'
       : undefined;
+  }
+
+  #withWholeCount(request: ReconcileRequest): ReconcileRequest {
+    const countWhole = (): Promise<BrakeCount> => (this.#wholeCount ??= countAsIfAllGone(request));
+    return this.#isInParts ? { ...request, selector: { ...request.selector, countWhole } } : request;
   }
 
   /** The same run, in which what stays of the records for these objects is noted. */

@@ -25,11 +25,9 @@ export class RecordsLeft {
 
   /** They are in the report already, so a later turn passes over them. */
   takenFrom(selector: Selector): Selector {
-    if (this.#keys.size === 0) return selector;
-    return {
-      ...selector,
-      covers: (record) => !this.#keys.has(recordKey(record)) && selector.covers(record),
-      isPart: true,
-    };
+    // A copy, as the turn adds its own, and in slices reads those twice.
+    const keys = new Set(this.#keys);
+    if (keys.size === 0) return selector;
+    return { ...selector, covers: (record) => !keys.has(recordKey(record)) && selector.covers(record), isPart: true };
   }
 }

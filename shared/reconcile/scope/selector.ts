@@ -6,6 +6,7 @@ import type { HolderQuery } from '../../rules/holders.js';
 import { concerns, type Interest } from '../../rules/interest.js';
 import type { Rule } from '../../rules/rule.js';
 import { findingId } from '../finding.js';
+import type { BrakeCount } from './resume.js';
 import type { Hint, Scope } from './scope.js';
 import type { Work } from './work.js';
 
@@ -18,6 +19,8 @@ export interface Selector {
   covers(record: HeldRecord): boolean;
   /** Events, a plan or a finalizer pointed at a part of the scope that the caller chose. The brake counts all of it. */
   readonly isPart: boolean;
+  /** For a part whose fellows come in other requests: the brake's count of them all. */
+  readonly countWhole?: (() => Promise<BrakeCount>) | undefined;
 }
 
 /** The scope's hints must have been resolved. Undefined if they are nothing to this rule. */

@@ -1,9 +1,31 @@
+import type { Api } from '../../cluster/api.js';
+import type { GroupKind } from '../../cluster/names.js';
 import type { KubeObject } from '../../cluster/objects.js';
 import { valueAt } from '../../format/path.js';
-import type { Bucket, Buckets } from '../rule.js';
-import type { BucketsConfig } from './schema.js';
+import type { CommonConfig } from '../schema.js';
+import type { BucketsConfig, ClaimConfig } from './schema.js';
 
-export function bucketsOf(config: BucketsConfig): Buckets {
+/** Objects that total a rule's records, such as Milo's AllowanceBuckets. They are shown and never written. */
+export interface Buckets {
+  readonly kind: GroupKind;
+  /** None where the kind isn't served. */
+  read(api: Api): Promise<Bucket[]>;
+  /** What a holder takes up in each bucket. */
+  chargesOf(holder: KubeObject): { key: string; amount: number }[];
+}
+
+export interface Bucket {
+  readonly key: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
+  readonly label: string;
+  readonly used: number;
+  readonly limit: number;
+}
+
+export function bucketsOf(rule: CommonConfig & Partial<Pick<ClaimConfig, 'buckets'>>): Buckets | undefined {
+  const config = rule.buckets;
+  if (!config) return undefined;
   return {
     kind: config,
     async read(api) {

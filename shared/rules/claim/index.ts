@@ -7,7 +7,6 @@ import type { Standing } from '../decision.js';
 import { crossesNamespaces, nameOwner, perhapsSuperseded, supersede } from '../owners.js';
 import type { Effect, Rule, RuleType } from '../rule.js';
 import { userInterests, readOwnersAndUsers, userNeeds } from '../users.js';
-import { bucketsOf } from './buckets.js';
 import { claimChecks } from './checks.js';
 import { claimedUids } from './claimed.js';
 import { kindsInPolicies } from './policies.js';
@@ -35,7 +34,6 @@ function build(config: ClaimConfig): Rule {
     anyOwner: !config.ownerKinds,
     crossesNamespaces: crossesNamespaces([config.owner]),
     selfService: true,
-    buckets: config.buckets && bucketsOf(config.buckets),
 
     records(holder, now) {
       const { owners, problem } = nameOwner(config.owner, holder, { now });

@@ -99,7 +99,7 @@ async function lookAgain<M extends Members>(
   config: CorrectionConfig,
   source: Source<M>,
   written: readonly WrittenTotal[],
-  { api, resource, clock, isDeparting }: VerifyContext,
+  { api, resource, clock, departs }: VerifyContext,
 ): Promise<Look<M>> {
   const look: Look<M> = { right: [], reverted: [], moving: [], unread: [], members: [] };
   if (written.length) await clock.sleep(SETTLE_MS);
@@ -112,7 +112,7 @@ async function lookAgain<M extends Members>(
   }
   if (changed.size === 0) return look;
 
-  const membersOf = await source.read([...changed.keys()], { evidence: new Evidence(api), isDeparting });
+  const membersOf = await source.read([...changed.keys()], { evidence: new Evidence(api), departs });
   for (const [holder, decision] of changed) {
     const members = membersOf(holder);
     if ('unknown' in members) {

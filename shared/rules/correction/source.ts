@@ -14,7 +14,7 @@ export interface Source<M extends Members = Members> {
   /** Reads the members of all these holders together, and answers for each. */
   read(
     holders: readonly KubeObject[],
-    context: Pick<AssessContext, 'evidence' | 'isDeparting'>,
+    context: Pick<AssessContext, 'evidence' | 'departs'>,
   ): Promise<(holder: KubeObject) => M | Unknown>;
   /** A sum as the holder is to store it. */
   figure(sum: Amount, holder: KubeObject, key: string): Figure;

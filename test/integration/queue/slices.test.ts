@@ -177,7 +177,7 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
   it.each([
     ['by another subscription', { subscription: 'events' }],
     ['while the config names none', { named: false }],
-  ])('takes no weights from a message that came %s', async (_what, way) => {
+  ])('takes no counts from a message that came %s', async (_what, way) => {
     await plant(30, 0, 2);
     const resume = { checked: 1e6, due: 0, held: false, whole: { checked: 1e6, due: 0 } };
     await sweep({ count: 10, percent: 10 }, { resume, ...way });

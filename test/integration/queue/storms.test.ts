@@ -100,7 +100,7 @@ describeWith(['cluster'], 'events that come in a burst', () => {
     expect(product.journal()).toHaveLength(2);
   });
 
-  it('are weighed by the brake together', async () => {
+  it('are counted by the brake together', async () => {
     const names = numbered('p', 8);
     await orphans(names);
     const product = reclaimer(proxy, [confined({ preset: 'milo-quota', brake: { count: 3 } }, namespace)]);

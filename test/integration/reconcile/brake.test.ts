@@ -6,7 +6,7 @@ import { isWrite } from '../harness.js';
 import { claims, deadClaim, entries, impatient, type Scene } from '../scenes.js';
 import { confined, finalizedPods, mapped, namespaceNamed, numbered, roster } from '../user-rules.js';
 
-describeWith(['cluster'], 'rule 11: the brake weighs the scope that the caller chose', () => {
+describeWith(['cluster'], 'rule 11: the brake counts the scope that the caller chose', () => {
   const cluster = useCluster();
   const proxy = use(() => startProxy(cluster));
   let namespace: string;

@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { LIMITS } from '../../../shared/limits.js';
 import { merge, httpProxy, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
@@ -42,7 +42,7 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     expect([slow.hits, report.counts]).toEqual([1, { checked: 4, live: 1, planned: 3 }]);
   });
 
-  it('are weighed by the brake as a whole', async () => {
+  it('are counted by the brake as a whole', async () => {
     const report = await product({ count: 32 }).sweep();
     expect(report.counts).toEqual({ checked: 34, live: 1, held: 33 });
   });
@@ -69,9 +69,9 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     const { finalizer, ledger } = finalizedPods;
     const { holder } = leases.rule;
     const ledgers = [{ path: 'status.members', owner: { ...holder, name: { cel: 'entry' } } }];
-    const both = (brake?: object) =>
+    const both = (brake?: object, overrides?: object) =>
       reclaimer(proxy, [
-        { ...ledger, ledgers, brake },
+        { ...ledger, ledgers, brake, ...overrides },
         { ...finalizer, holder },
       ]);
     let namespace: string;
@@ -87,9 +87,24 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     it.each([
       ['the sweep has both rules', undefined, 41],
       ["the sweep has only the finalizer's rule", ['forget'], 40],
-    ])("are weighed as a whole by the other rule's brake, if %s", async (_what, rules, held) => {
+    ])("are counted as a whole by the other rule's brake, if %s", async (_what, rules, held) => {
       const { counts } = await both({ count: 35 }).sweep({ namespace, rules });
       expect(counts).toEqual({ checked: 40 + held, held, waiting: 40 });
+    });
+
+    it('are counted within the chosen namespace, although the other rule could name owners elsewhere', async () => {
+      const elsewhere = await cluster.create(roster('z', 'elsewhere', Array(100).fill('live')));
+      onTestFinished(async () => void (await cluster.delete(elsewhere)));
+      const owner = { ...ledgers[0].owner, namespace: { cel: 'self.metadata.namespace' } };
+      const product = both({ count: 35 }, { ledgers: [{ ...ledgers[0], owner }] });
+      expect((await product.sweep({ namespace }, { apply: false })).counts).toMatchObject({ held: 41 });
+    });
+
+    it("are not held for the other rule's records that can never be judged", async () => {
+      const odd = await cluster.create(roster(namespace, 'odd', numbered('NOT/VALID', 100)));
+      onTestFinished(async () => void (await cluster.delete(odd)));
+      const { counts } = await both({ count: 35 }).sweep({ namespace }, { apply: false });
+      expect(counts).toEqual({ checked: 181, planned: 81, unknown: 100 });
     });
 
     it('have each of their records reported once', async () => {

@@ -145,9 +145,9 @@ describeWith(['cluster'], 'races', () => {
 
     it("a live entry takes the dead one's index", async () => {
       const roster = await entries.arrange(cluster, namespace);
-      const members = ['live', 'unweighed', 'dead'];
+      const members = ['live', 'uncounted', 'dead'];
       await race(entries, writes('rosters'), () => cluster.patch(roster, { status: { members } }, 'status'));
-      expect((await cluster.get(roster))?.status.members).toEqual(['live', 'unweighed']);
+      expect((await cluster.get(roster))?.status.members).toEqual(['live', 'uncounted']);
     });
 
     it('a terminating holder is pointed at a live owner', async () => {

@@ -64,7 +64,7 @@ describeWith(['cluster'], 'one rule for all that an operator left', () => {
     expect((await cluster.get(volume))!.metadata.finalizers).toEqual(own.slice(0, 3));
   });
 
-  it("weighs the group's kinds together in the brake", async () => {
+  it("counts the group's kinds together in the brake", async () => {
     await stuck();
     expect((await sweep({ brake: { count: 5 } })).counts).toEqual({ checked: 6, held: 6 });
   });

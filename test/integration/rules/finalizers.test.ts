@@ -88,7 +88,7 @@ describeWith(['cluster'], 'finalizers', () => {
       confirmAfter: '60s',
     };
 
-    async function departure(podFields = {}, mapFields = {}) {
+    async function terminatingPod(podFields = {}, mapFields = {}) {
       const namespace = await cluster.namespace();
       const leaving = await cluster.create(
         pod(namespace, 'leaving', { metadata: { finalizers: [MINE] }, ...podFields }),
@@ -109,7 +109,7 @@ describeWith(['cluster'], 'finalizers', () => {
     const DONE = { pod: false, keys: ['staying'] };
 
     it('releases the entry and the claim before the finalizer, whichever rule was selected', async () => {
-      const { namespace, leaving, state } = await departure();
+      const { namespace, leaving, state } = await terminatingPod();
       const claim = await cluster.create(claimFor(leaving));
       const product = reclaimer(proxy, [ledger, 'milo-quota', finalizer]);
 
@@ -126,7 +126,7 @@ describeWith(['cluster'], 'finalizers', () => {
     });
 
     it("does the same on the pod's deletion event, and reports each record once", async () => {
-      const { namespace, state } = await departure();
+      const { namespace, state } = await terminatingPod();
       const report = await reclaimer(cluster, [ledger, finalizer]).event(
         gkeLogEntry({ resource: 'pods', namespace, name: 'leaving' }),
       );
@@ -135,7 +135,7 @@ describeWith(['cluster'], 'finalizers', () => {
     });
 
     it('plans both in a dry run', async () => {
-      const { namespace, state } = await departure();
+      const { namespace, state } = await terminatingPod();
       const report = await reclaimer(cluster, [ledger, finalizer]).sweep({ namespace }, { apply: false });
       expect(report.counts).toEqual({ checked: 3, live: 1, planned: 2 });
       expect(await state()).toEqual(UNTOUCHED);
@@ -145,7 +145,7 @@ describeWith(['cluster'], 'finalizers', () => {
       ['removed', 'PATCH'],
       ['read', 'GET'],
     ])("stays if the entry can't be %s, and goes once it can", async (_name, refused) => {
-      const { namespace, state } = await departure();
+      const { namespace, state } = await terminatingPod();
       const product = reclaimer(proxy, [ledger, finalizer]);
       const fault = proxy.intercept(
         ({ method, path }) => method === refused && path.includes('/configmaps'),
@@ -173,13 +173,13 @@ describeWith(['cluster'], 'finalizers', () => {
         {},
       ],
     ])('stays, with the entry, while %s', async (_name, rules, podFields, mapFields) => {
-      const { namespace, state } = await departure(podFields, mapFields);
+      const { namespace, state } = await terminatingPod(podFields, mapFields);
       await reclaimer(cluster, rules).sweep({ namespace });
       expect(await state()).toEqual(UNTOUCHED);
     });
 
     it('in dry-run mode keeps what its pod uses', async () => {
-      const { namespace, leaving } = await departure();
+      const { namespace, leaving } = await terminatingPod();
       const used = await cluster.create(lease(namespace, leaving.metadata.name, 'none'));
       const { owner, ...ownerless } = leases.rule as any;
       const byPods = { ...ownerless, usedBy: [{ kind: 'Pod', refs: '[object.metadata.name]' }] };
@@ -188,7 +188,7 @@ describeWith(['cluster'], 'finalizers', () => {
     });
 
     it('waits until the kubelet has ended the deletion grace', async () => {
-      const { namespace, leaving, state } = await departure({ spec: { nodeName: 'node-1' } });
+      const { namespace, leaving, state } = await terminatingPod({ spec: { nodeName: 'node-1' } });
       const product = reclaimer(cluster, [ledger, finalizer]);
       product.advance(60 * MINUTE);
       expect(outcomes(await product.sweep({ namespace }))).toEqual({ leaving: 'waiting', starts: 'waiting' });
@@ -235,7 +235,7 @@ describeWith(['cluster'], 'finalizers', () => {
 
     it('waits for the records of rules that --preset does not select', async () => {
       const metadata = { finalizers: [PIE], labels: { 'pie-probe': 'gone' } };
-      const { namespace, state } = await departure({ metadata });
+      const { namespace, state } = await terminatingPod({ metadata });
       const config = writeTemp(
         'reclaim.json',
         configFor(cluster, [ledger, { preset: 'pie-probes', releaseFirst: true }]),
@@ -245,7 +245,7 @@ describeWith(['cluster'], 'finalizers', () => {
     });
 
     it('does not wait for a second finalizer of its own sort', async () => {
-      const { namespace, state } = await departure({ metadata: { finalizers: [MINE, 'example.com/second'] } });
+      const { namespace, state } = await terminatingPod({ metadata: { finalizers: [MINE, 'example.com/second'] } });
       const rules = [ledger, finalizer, { ...finalizer, name: 'second', finalizer: 'example.com/second' }];
       expect((await reclaimer(cluster, rules).sweep({ namespace })).ok).toBe(true);
       expect(await state()).toEqual(DONE);
