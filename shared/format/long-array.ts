@@ -46,10 +46,11 @@ async function* itemLines(texts: AsyncIterable<string>): AsyncGenerator<string> 
   const tokenizer = new ExactTokenizer();
   const parser = new TokenParser({ paths: ['$'], separator: '' });
   const lines: string[] = [];
-  let [depth, itemLength] = [0, 0];
+  let [arrays, depth, itemLength] = [0, 0, 0];
   tokenizer.onToken = (parsed) => {
-    if (depth === 0 && BETWEEN.has(parsed.token)) return;
-    depth += STEPS.get(parsed.token) ?? 0;
+    const step = STEPS.get(parsed.token) ?? 0;
+    if (depth === 0 && BETWEEN.has(parsed.token)) return void (arrays += step);
+    depth += step;
     if (depth > LIMITS.messageDepth) throw new RangeError('too deep');
     parser.write(parsed);
   };
@@ -71,11 +72,11 @@ async function* itemLines(texts: AsyncIterable<string>): AsyncGenerator<string> 
   }
   let isOver = false;
   for await (const text of texts) {
-    // From the first line break between two items on, the text can be read by lines.
+    // What follows the array is read by lines, unless it is another.
     for (const part of isOver ? [text] : text.split(/(?=[\r\n])/)) {
-      isOver ||= depth === 0 && /^[\r\n]/.test(part);
+      isOver ||= arrays + depth === 0 && /^\s*[^\s[]/.test(part);
       yield* isOver ? [part] : linesIn(part);
     }
   }
-  if (depth > 0) throw new BrokenOff(BROKEN);
+  if (arrays + depth > 0) throw new BrokenOff(BROKEN);
 }

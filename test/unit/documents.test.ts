@@ -169,6 +169,7 @@ describe('saved records', () => {
       ['another array', `${record}]\n[${record}]`, 52, false],
       ['a log that was joined on', `${record}]\r\n# Friday\n${record}\n`, 52, false],
       ['one that was joined on with no newline', `${record}]${record}\n${record}`, 53, false],
+      ['a tear between records', '', 50, true],
       ['a tear in a record', record.slice(0, 50), 50, true],
       ['a bad record', `{"a": secret},${record}]`, 50, true],
       ['deep nesting', `{"a":${'['.repeat(300)}${']'.repeat(300)}}]`, 50, true],
