@@ -72,8 +72,9 @@ export class Access {
     });
   }
 
-  route(): Promise<Route> {
-    return this.#current.forceFetch('route');
+  async route(): Promise<Route> {
+    // `get` drops an expired route, so a 401 for that one can't call off the login that follows.
+    return this.#current.get('route') ?? this.#current.forceFetch('route');
   }
 
   /** After a 401. Many requests fail at once, and only the first of them forces new credentials. */
