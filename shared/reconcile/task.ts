@@ -121,6 +121,6 @@ export async function locally<T>(
 }
 
 /** A person's approval lifts the need to have seen a record in use, and cuts a remembered wait short. */
-export function isApproved({ run, rule, scope }: Task): boolean {
+export function isApproved({ run, rule, scope }: ReconcileRequest): boolean {
   return run.options.force === true || (scope.only ?? rule.config.pinned?.findings) !== undefined;
 }

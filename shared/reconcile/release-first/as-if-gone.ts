@@ -5,7 +5,7 @@ import type { AssessContext, Rule } from '../../rules/rule.js';
 import type { ReconcileRequest } from '../request.js';
 import { resultOf } from '../result.js';
 import type { BrakeCount } from '../scope/resume.js';
-import { isWritable } from '../task.js';
+import { isApproved, isWritable } from '../task.js';
 import { inSlices } from '../turn.js';
 
 export interface DepartingObject extends ObjectRef {
@@ -31,14 +31,15 @@ export function asIfGone(request: ReconcileRequest, objects: readonly DepartingO
  * For the brake, where the departing objects come in slices: a dry run in which every terminating object counts as gone.
  * A release only lowers the share that is due, so each slice and each shard comes to the same verdict.
  */
-export async function countAsIfAllGone({ run, rule, scope, ...request }: ReconcileRequest): Promise<BrakeCount> {
+export async function countAsIfAllGone(request: ReconcileRequest): Promise<BrakeCount> {
+  const { run, rule, scope } = request;
   const { namespace } = scope;
   const covers = ({ holder, owners }: HeldRecord): boolean =>
     namespace === undefined || [holder.metadata, ...owners].some((object) => object.namespace === namespace);
   const dryRun = {
     ...request,
-    run: { ...run, options: { unbraked: true }, progress: { checked: 0 } },
-    rule: told(rule, () => 'really'),
+    run: { ...run, options: { unbraked: true, anyCluster: run.options.anyCluster }, progress: { checked: 0 } },
+    rule: told({ ...rule, config: { ...rule.config, confirmAfter: 0 } }, () => 'really'),
     scope: { namespace },
     selector: { searches: [rule.crossesNamespaces ? {} : { namespace }], covers, isPart: true },
   };
@@ -49,7 +50,12 @@ export async function countAsIfAllGone({ run, rule, scope, ...request }: Reconci
     throw new Fault(`cannot count the rule's records for the brake: ${error.message}`, {
       transient: error.retryable === true,
     });
-  return { checked: counts.checked, due: findings.filter((it) => it.outcome === 'planned' || it.retryable).length };
+  // With no wait, only a record that was never seen needs approval. An unattended run holds those before the brake.
+  const isUnattended = isWritable(request) && !isApproved(request);
+  const due = findings.filter(
+    (it) => (it.outcome === 'planned' && !(isUnattended && it.needsApproval)) || it.retryable,
+  );
+  return { checked: counts.checked, due: due.length };
 }
 
 function told(rule: Rule, departs: AssessContext['departs']): Rule {

@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { LIMITS } from '../../../shared/limits.js';
 import { merge, httpProxy, startProxy } from '../../sandbox/index.js';
 import { describeWith, use, useCluster } from '../../sandbox/suite.js';
@@ -105,6 +105,20 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
       onTestFinished(async () => void (await cluster.delete(odd)));
       const { counts } = await both({ count: 35 }).sweep({ namespace }, { apply: false });
       expect(counts).toEqual({ checked: 181, planned: 81, unknown: 100 });
+    });
+
+    it("are neither held nor kept waiting by the other rule's records that were never seen in use", async () => {
+      const early = await cluster.create(roster(namespace, 'early', numbered('to-come', 100)));
+      onTestFinished(async () => void (await cluster.delete(early)));
+      proxy.intercept(
+        ({ method, path }) => method === 'PATCH' && path.includes('/rosters/'),
+        (_request, { reply }) => reply(403, {}),
+      );
+      const product = both({ count: 35 }, { trusted: false, confirmAfter: '60s' });
+      const sleep = vi.spyOn(product.runtime.clock, 'sleep').mockResolvedValue();
+      const { counts } = await product.sweep({ namespace, rules: ['forget'] });
+      expect(counts).toEqual({ checked: 80, failed: 40, waiting: 40 });
+      expect(sleep.mock.calls.filter(([ms]) => ms === 60_000)).toEqual([]);
     });
 
     it('have each of their records reported once', async () => {
