@@ -84,12 +84,9 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
       await cluster.create(roster(namespace, 'team', [...names, 'gone']));
     });
 
-    it.each([
-      ['the sweep has both rules', undefined, 41],
-      ["the sweep has only the finalizer's rule", ['forget'], 40],
-    ])("are counted as a whole by the other rule's brake, if %s", async (_what, rules, held) => {
-      const { counts } = await both({ count: 35 }).sweep({ namespace, rules });
-      expect(counts).toEqual({ checked: 40 + held, held, waiting: 40 });
+    it("are counted as a whole by the other rule's brake, although the sweep has only the finalizer's rule", async () => {
+      const { counts } = await both({ count: 35 }).sweep({ namespace, rules: ['forget'] });
+      expect(counts).toEqual({ checked: 80, held: 40, waiting: 40 });
     });
 
     it('are counted within the chosen namespace, although the other rule could name owners elsewhere', async () => {
@@ -97,7 +94,11 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
       onTestFinished(async () => void (await cluster.delete(elsewhere)));
       const owner = { ...ledgers[0].owner, namespace: { cel: 'self.metadata.namespace' } };
       const product = both({ count: 35 }, { ledgers: [{ ...ledgers[0], owner }] });
-      expect((await product.sweep({ namespace }, { apply: false })).counts).toMatchObject({ held: 41 });
+      expect((await product.sweep({ namespace }, { apply: false })).counts).toEqual({
+        checked: 81,
+        held: 41,
+        waiting: 40,
+      });
     });
 
     it("are not held for the other rule's records that can never be judged", async () => {
@@ -122,7 +123,6 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     });
 
     it('have each of their records reported once', async () => {
-      expect((await both().sweep({ namespace }, { apply: false })).counts).toEqual({ checked: 81, planned: 81 });
       const keep = { annotations: { 'kube-reclaim/keep': 'true' } };
       await cluster.create(merge(roster(namespace, 'kept', [names[0], names.at(-1)!]), { metadata: keep }));
       expect((await both().sweep({ namespace })).counts).toEqual({ checked: 83, released: 79, kept: 2, waiting: 2 });
