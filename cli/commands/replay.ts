@@ -14,6 +14,9 @@ import { withProgress } from '../render/progress.js';
 import { printReport } from '../render/report.js';
 import { inSession, type Session } from '../session.js';
 
+/** An event whose age nothing tells may be older than any record. */
+const LONG_AGO = new Date(0).toISOString();
+
 export function replayCommand(): Command {
   return command('replay', 'Reconcile saved audit events', ['namespace', 'apply', 'force', 'all', 'journal'])
     .argument('<file...>', 'JSON, JSON Lines or the output of `gcloud logging read`; - for standard input')
@@ -76,7 +79,7 @@ async function readEvents(
     const routed = route(runtime, events, isGlob(cluster) ? undefined : cluster);
     for (const problem of [...malformed, ...routed.problems]) problems.add(name, document.line, problem);
     const message = own && 'scopes' in own ? own : ({ version: 1, type: 'event', scopes: routed.scopes } as const);
-    const scopes = scopesOf(message, savedAt);
+    const scopes = scopesOf(message, savedAt ?? LONG_AGO);
     for (const hinted of scopes.filter((hinted) => !runtime.fleet.rootOf(hinted.cluster)))
       problems.add(name, document.line, `it comes from the cluster "${hinted.cluster}", which the config doesn't name`);
     const chosen = scopes.filter((hinted) => isChosen(hinted) && runtime.fleet.rootOf(hinted.cluster));

@@ -60,7 +60,8 @@ function wasThere({ holder, entry }: HeldRecord, eventAt: number, now: number): 
 }
 
 function timeOf({ at = '' }: Hint): number {
-  return Date.parse(at) || Infinity;
+  const time = Date.parse(at);
+  return Number.isNaN(time) ? Infinity : time;
 }
 
 function isByName({ kind, name }: Hint): boolean {

@@ -272,6 +272,15 @@ describeWith(['cluster'], 'left alone, on default settings', () => {
         expect(codes(JSON.parse(stdout))).toEqual({ restored: 'never-seen' });
       });
 
+      it('if it has no date, and is piped in, so that nothing tells its age', async () => {
+        const world = await inUse(['other']);
+        await world.claims('restored');
+        const config = writeTemp('reclaim.json', configFor(proxy, world.rules));
+        const input = JSON.stringify({ type: 'DELETED', object: configMap(world.namespace, 'restored') });
+        const { stdout } = await reclaim(['replay', '-', '--config', config, '--apply', '-o', 'json'], { input });
+        expect(codes(JSON.parse(stdout))).toEqual({ restored: 'never-seen' });
+      });
+
       it.each(dated)('if %s comes late', async (_what, message) => {
         const world = await inUse(['other']);
         await world.claims('restored');
