@@ -41,7 +41,7 @@ export function keysAsInPreset(name: string, rule: JsonObject): string[] {
 
 function hasSameHolder(rule: JsonObject, preset: JsonObject): boolean {
   const [a, b] = [rule, preset].map((each) => {
-    const [group = '', kind] = ['group', 'kind'].map((key) => valueAt(each, ['holder', key]));
+    const [group, kind] = ['group', 'kind'].map((key) => valueAt(each, ['holder', key]) ?? '');
     return [typeof group === 'string' ? normalGroup(group) : group, kind];
   });
   return isDeepStrictEqual(a, b);

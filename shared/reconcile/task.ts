@@ -124,3 +124,8 @@ export async function locally<T>(
 export function isApproved({ run, rule, scope }: ReconcileRequest): boolean {
   return run.options.force === true || (scope.only ?? rule.config.pinned?.findings) !== undefined;
 }
+
+/** It writes, and no person has approved what. */
+export function isUnattended(request: ReconcileRequest): boolean {
+  return isWritable(request) && !isApproved(request);
+}

@@ -16,7 +16,8 @@ export async function findKind(api: Api, typed: string): Promise<Resource | unde
   // A group that is broken can't be what was meant, as nothing in it can be read.
   const all = await Promise.all((await api.groups()).map((name) => api.find(name, matches).catch(() => undefined)));
   const found = all.filter((resource) => resource !== undefined);
-  const meant = found.length < 2 ? found[0] : found.find(({ group }) => group === '');
-  if (meant ?? found.length === 0) return meant;
+  if (found.length < 2) return found[0];
+  const core = found.find(({ group }) => group === '');
+  if (core) return core;
   throw new ConfigError(`"${typed}" is a kind in several groups; say ${found.map(formatKind).join(' or ')}`);
 }

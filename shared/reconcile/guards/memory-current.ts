@@ -1,6 +1,6 @@
 import { spare } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
-import { isApproved } from '../task.js';
+import { isUnattended } from '../task.js';
 import type { Guard } from './guard.js';
 import { refused } from './memory.js';
 
@@ -12,9 +12,9 @@ export const memoryCurrent: Guard = {
   question: 'Is the memory up to date?',
   passed: 'a run that writes makes sure of that',
   async check(task, due) {
-    const { api, rule, memory } = task;
+    const { rule, memory } = task;
     const { remembers, confirmAfter } = rule.config;
-    if (!remembers || confirmAfter <= LONGEST_WAIT_IN_RUN || !api.options.writable || isApproved(task)) return due;
+    if (!remembers || confirmAfter <= LONGEST_WAIT_IN_RUN || !isUnattended(task)) return due;
     const waited = new Map(due.filter(({ hasWaited }) => hasWaited).map((it) => [it, memory.keyOf(it.record)]));
     if (waited.size === 0) return due;
     try {

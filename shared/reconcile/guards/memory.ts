@@ -5,7 +5,7 @@ import { NO_TIME, type Verdict } from '../../rules/checks.js';
 import { type Decision, hasDepartingOwner, spare } from '../../rules/decision.js';
 import { LONGEST_WAIT_IN_RUN } from '../../rules/waiting.js';
 import type { Entries } from '../../state/memory.js';
-import { isApproved, type Task } from '../task.js';
+import { isUnattended, type Task } from '../task.js';
 import { type Guard, pass } from './guard.js';
 
 /** If a `usedBy` record was checked this recently and had no user, the deletion of some user doesn't restart its wait. */
@@ -34,12 +34,11 @@ export const memory: Guard = {
       return new Map(concerned.map((decision) => [decision, refused(error)]));
     });
 
-    const isUnattended = task.api.options.writable && !isApproved(task);
     return due.map((decision) => {
       const { code, text, retryable } = verdicts.get(decision) ?? {};
       if (text === undefined) return decision;
       if (!code) return { ...pass(decision, memory.question, text), hasWaited: true };
-      if (!isUnattended) {
+      if (!isUnattended(task)) {
         const checks = [...decision.checks, { question: memory.question, answer: text, passed: false }];
         return { ...decision, checks, needsApproval: true };
       }

@@ -5,7 +5,7 @@ import type { AssessContext, Rule } from '../../rules/rule.js';
 import type { ReconcileRequest } from '../request.js';
 import { resultOf } from '../result.js';
 import type { BrakeCount } from '../scope/resume.js';
-import { isApproved, isWritable } from '../task.js';
+import { isUnattended, isWritable } from '../task.js';
 import { inSlices } from '../turn.js';
 
 export interface DepartingObject extends ObjectRef {
@@ -51,9 +51,8 @@ export async function countAsIfAllGone(request: ReconcileRequest): Promise<Brake
       transient: error.retryable === true,
     });
   // With no wait, only a record that was never seen needs approval. An unattended run holds those before the brake.
-  const isUnattended = isWritable(request) && !isApproved(request);
   const due = findings.filter(
-    (it) => (it.outcome === 'planned' && !(isUnattended && it.needsApproval)) || it.retryable,
+    (it) => (it.outcome === 'planned' && !(isUnattended(request) && it.needsApproval)) || it.retryable,
   );
   return { checked: counts.checked, due: due.length };
 }
