@@ -19,7 +19,7 @@ export interface Client {
   request(method: string, path: string, body?: unknown): Promise<Reply>;
   /** Also writes `status`, which the server ignores on create where it is a subresource. */
   create(object: object): Promise<KubeObject>;
-  /** Namespaces first, then the rest, concurrently. The results are in the order given. */
+  /** Concurrently, but namespaces first, and quotas and webhooks last. The results are in the order given. */
   createAll(objects: object[]): Promise<KubeObject[]>;
   get(object: KubeObject): Promise<KubeObject | undefined>;
   exists(object: KubeObject): Promise<boolean>;
@@ -42,6 +42,10 @@ interface Resource {
 }
 
 const groupPath = (apiVersion: string) => (apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`);
+
+/** The server adds to a quota's `status.used` whatever is created after it, and a webhook may refuse that. */
+const ADMITTING = new Set(['ResourceQuota', 'ValidatingWebhookConfiguration']);
+const turnOf = ({ kind }: KubeObject) => (kind === 'Namespace' ? 0 : ADMITTING.has(kind) ? 2 : 1);
 
 export function createClient(url: string, caFile: string, token: string): Client {
   // The timeout closes idle connections before the server does, which would race with a request.
@@ -114,11 +118,13 @@ export function createClient(url: string, caFile: string, token: string): Client
 
   const createAll: Client['createAll'] = async (objects) => {
     const limit = pLimit(32);
-    const namespaces = objects.map((object) =>
-      (object as KubeObject).kind === 'Namespace' ? limit(create, object) : undefined,
-    );
-    await Promise.all(namespaces);
-    return Promise.all(objects.map((object, index) => namespaces[index] ?? limit(create, object)));
+    const stored: KubeObject[] = [];
+    for (const turn of [0, 1, 2]) {
+      await limit.map(objects, async (object, index) => {
+        if (turnOf(object as KubeObject) === turn) stored[index] = await create(object);
+      });
+    }
+    return stored;
   };
 
   const list: Client['list'] = async (apiVersion, kind, namespace) => {

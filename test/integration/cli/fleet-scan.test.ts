@@ -11,6 +11,7 @@ import {
   heldWidget,
   namespaceObject,
   reclaim,
+  resourceQuota,
   startProxy,
   webhookConfiguration,
   writeTemp,
@@ -45,12 +46,10 @@ describeWith(['cluster', 'chromium'], 'a scan of several contexts', () => {
         metadata: { name: HOSTILE_NAME, finalizers: ['example.com/role'] },
       },
     ];
-    const hard = { configmaps: '4' };
-    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { namespace: 'yard', name: 'files' } };
     await cluster.createAll([
       ...['a', 'b', 'c'].map((name) => configMap('yard', name)),
       ...[namespaceObject('shop'), namespaceObject('yard'), ...widgets, webhookConfiguration('operator', 'shop')],
-      { ...quota, spec: { hard }, status: { hard, used: { configmaps: '3' } } },
+      resourceQuota('yard', 'files', { configmaps: '4' }, { configmaps: '3' }),
     ]);
     for (const object of [...widgets, namespaceObject('shop')]) await cluster.delete(object);
 
