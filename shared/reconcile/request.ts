@@ -17,6 +17,8 @@ export interface RunOptions {
   readonly force?: boolean | undefined;
   /** Lifts the brake alone, which judges a whole sweep and not the one record that is being explained. */
   readonly unbraked?: boolean | undefined;
+  /** For a dry run: holds what an unattended run would, where it would otherwise mark that `needsApproval`. */
+  readonly asIfUnattended?: boolean | undefined;
   /** Applies a plan or a pinned rule although it came from another cluster. */
   readonly anyCluster?: boolean | undefined;
   /** Lists live findings too. */

@@ -1,13 +1,9 @@
-import type { Code } from '../report/codes.js';
 import type { Finding } from '../report/report.js';
 import type { Cursor } from '../rules/holders.js';
 import type { Run } from './request.js';
 import { addCounts, type Found, type Result } from './result.js';
 import { type BrakeCount, type Resume, START } from './scope/resume.js';
 import type { Scope } from './scope/scope.js';
-
-/** What the brake and the guards after it make of a record that was due. */
-const REACHED_THE_BRAKE: readonly Code[] = ['brake', 'memory-refused', 'planned'];
 
 /** Where a reading can go on after a page. No cursor can resume searches, so there one list starts over. */
 export type NextPage = Cursor | 'start-over';
@@ -103,10 +99,15 @@ export class Slice {
   #count(): BrakeCount {
     const { counts, findings } = this.found;
     const unsettled = this.#checked - counts.checked;
-    const due =
-      unsettled + findings.filter((it) => REACHED_THE_BRAKE.includes(it.code) || isWaiting(it) || it.retryable).length;
+    const due = unsettled + findings.filter(countsAsDue).length;
     return { checked: this.#before.checked + this.#checked, due: this.#before.due + due };
   }
+}
+
+/** For the brake: it was due, or a fault hid whether it is. */
+export function countsAsDue(finding: Finding): boolean {
+  const { code, retryable = false } = finding;
+  return code === 'planned' || code === 'brake' || isWaiting(finding) || code === 'memory-refused' || retryable;
 }
 
 /** What waits in the memory will be due soon, so the brake counts it now. */

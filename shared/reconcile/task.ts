@@ -127,5 +127,5 @@ export function isApproved({ run, rule, scope }: ReconcileRequest): boolean {
 
 /** It writes, and no person has approved what. */
 export function isUnattended(request: ReconcileRequest): boolean {
-  return isWritable(request) && !isApproved(request);
+  return request.run.options.asIfUnattended ?? (isWritable(request) && !isApproved(request));
 }

@@ -5,6 +5,7 @@ import type { AssessContext, Rule } from '../../rules/rule.js';
 import type { ReconcileRequest } from '../request.js';
 import { resultOf } from '../result.js';
 import type { BrakeCount } from '../scope/resume.js';
+import { countsAsDue } from '../slice.js';
 import { isUnattended, isWritable } from '../task.js';
 import { inSlices } from '../turn.js';
 
@@ -36,9 +37,10 @@ export async function countAsIfAllGone(request: ReconcileRequest): Promise<Brake
   const { namespace } = scope;
   const covers = ({ holder, owners }: HeldRecord): boolean =>
     namespace === undefined || [holder.metadata, ...owners].some((object) => object.namespace === namespace);
+  const options = { unbraked: true, anyCluster: run.options.anyCluster, asIfUnattended: isUnattended(request) };
   const dryRun = {
     ...request,
-    run: { ...run, options: { unbraked: true, anyCluster: run.options.anyCluster }, progress: { checked: 0 } },
+    run: { ...run, options, progress: { checked: 0 } },
     rule: told({ ...rule, config: { ...rule.config, confirmAfter: 0 } }, () => 'really'),
     scope: { namespace },
     selector: { searches: [rule.crossesNamespaces ? {} : { namespace }], covers, isPart: true },
@@ -50,11 +52,7 @@ export async function countAsIfAllGone(request: ReconcileRequest): Promise<Brake
     throw new Fault(`cannot count the rule's records for the brake: ${error.message}`, {
       transient: error.retryable === true,
     });
-  // With no wait, only a record that was never seen needs approval. An unattended run holds those before the brake.
-  const due = findings.filter(
-    (it) => (it.outcome === 'planned' && !(isUnattended(request) && it.needsApproval)) || it.retryable,
-  );
-  return { checked: counts.checked, due: due.length };
+  return { checked: counts.checked, due: findings.filter(countsAsDue).length };
 }
 
 function told(rule: Rule, departs: AssessContext['departs']): Rule {

@@ -130,20 +130,35 @@ describeWith(['cluster', 'pubsub'], 'a shard whose holders take longer to list t
     expect([fault.hits > 0, sum(released), sum(held)]).toEqual([true, 0, 12]);
   });
 
+  /** The shards that follow one which has time for a single page. */
+  async function handedOn(overrides: object, signal?: AbortSignal) {
+    const { invocation } = reclaimer(proxy, [{ ...leases.rule, ...overrides }]);
+    const added: object[] = [];
+    const queue = { add: async (shard: object) => void added.push(shard) };
+    await consume(
+      { ...invocation, queue, signal: signal ?? invocation.signal, deadline: 0 },
+      { version: 1, type: 'shard', sweepId: 'sweep-1', cluster: 'lab', rule: 'leases', apply: true },
+    );
+    return added;
+  }
+
   it('hands on as due what its deadline kept it from judging', async () => {
     await plant(30, 0, 0);
-    const product = reclaimer(proxy, [{ ...leases.rule, confirmAfter: '0s' }]);
-    const [timeUp, added] = [new AbortController(), [] as any[]];
+    const timeUp = new AbortController();
     proxy.intercept(
       ({ path }) => path.includes('/httpproxies'),
       (_request, { hang }) => (timeUp.abort(new Error('the deadline is near')), hang()),
     );
-    const queue = { add: async (shard: object) => void added.push(shard) };
-    await consume(
-      { ...product.invocation, queue, signal: timeUp.signal, deadline: 0 },
-      { version: 1, type: 'shard', sweepId: 'sweep-1', cluster: 'lab', rule: 'leases', apply: true },
+    expect(await handedOn({}, timeUp.signal)).toMatchObject([{ resume: { checked: PAGE, due: PAGE } }]);
+  });
+
+  it('hands on as due what it held because it may not read the memory', async () => {
+    await plant(30, 0, 0);
+    proxy.intercept(
+      ({ path }) => path.includes('/kube-reclaim/'),
+      (_request, { reply }) => reply(403, {}),
     );
-    expect(added).toMatchObject([{ resume: { checked: PAGE, due: PAGE } }]);
+    expect(await handedOn({ confirmAfter: '10m' })).toMatchObject([{ resume: { checked: PAGE, due: 30 } }]);
   });
 
   it('is held from where the parts add up, if owners go after they were counted', async () => {

@@ -74,6 +74,11 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
         { ...ledger, ledgers, brake, ...overrides },
         { ...finalizer, holder },
       ]);
+    const refuseEdits = () =>
+      proxy.intercept(
+        ({ method, path }) => method === 'PATCH' && path.includes('/rosters/'),
+        (_request, { reply }) => reply(403, {}),
+      );
     let namespace: string;
 
     beforeAll(async () => {
@@ -111,15 +116,31 @@ describeWith(['cluster'], 'holders that together are more than a run keeps in me
     it("are neither held nor kept waiting by the other rule's records that were never seen in use", async () => {
       const early = await cluster.create(roster(namespace, 'early', numbered('to-come', 100)));
       onTestFinished(async () => void (await cluster.delete(early)));
-      proxy.intercept(
-        ({ method, path }) => method === 'PATCH' && path.includes('/rosters/'),
-        (_request, { reply }) => reply(403, {}),
-      );
+      refuseEdits();
       const product = both({ count: 35 }, { trusted: false, confirmAfter: '60s' });
       const sleep = vi.spyOn(product.runtime.clock, 'sleep').mockResolvedValue();
       const { counts } = await product.sweep({ namespace, rules: ['forget'] });
       expect(counts).toEqual({ checked: 80, failed: 40, waiting: 40 });
       expect(sleep.mock.calls.filter(([ms]) => ms === 60_000)).toEqual([]);
+    });
+
+    it("are held if a fault in reading the memory hides the other rule's records from the count", async () => {
+      const past = await cluster.create(roster(namespace, 'past', numbered('gone', 100)));
+      onTestFinished(async () => void (await cluster.delete(past)));
+      refuseEdits();
+      proxy.intercept(
+        ({ path }) => path.includes('/kube-reclaim/'),
+        (_request, { reply }) => reply(403, {}),
+      );
+      const { counts } = await both({ count: 35 }, { confirmAfter: '10m' }).sweep({ namespace, rules: ['forget'] });
+      expect(counts).toEqual({ checked: 80, held: 40, waiting: 40 });
+    });
+
+    it('are counted for a rule from another cluster that the caller lets in', async () => {
+      const { metadata } = (await cluster.get(roster(namespace, 'team', [])))!;
+      const product = both({ count: 35 }, { pinned: { cluster: 'another', uids: [metadata.uid] } });
+      const { counts } = await product.sweep({ namespace, rules: ['forget'] }, { apply: false, anyCluster: true });
+      expect(counts).toEqual({ checked: 80, held: 40, waiting: 40 });
     });
 
     it('have each of their records reported once', async () => {
