@@ -165,18 +165,19 @@ describe('saved records', () => {
     });
 
     it.each([
-      ['its end', `${record}]\n`, 51, false],
-      ['another array', `${record}]\n[${record}]`, 52, false],
-      ['a log that was joined on', `${record}]\r\n# Friday\n${record}\n`, 52, false],
-      ['one that was joined on with no newline', `${record}]${record}\n${record}`, 53, false],
-      ['a tear between records', '', 50, true],
-      ['a tear in a record', record.slice(0, 50), 50, true],
-      ['a bad record', `{"a": secret},${record}]`, 50, true],
-      ['deep nesting', `{"a":${'['.repeat(300)}${']'.repeat(300)}}]`, 50, true],
-    ])('are all read, as a line each, up to %s', async (_name, end, count, isBroken) => {
+      ['its end', `${record}]\n`, [51], false],
+      ['another array', `${record}]\n[${record}]`, [51, 52], false],
+      ['a log that was joined on', `${record}]\r\n# Friday\n${record}\n`, [51, 54], false],
+      ['one that was joined on with no newline', `${record}]${record}\n${record}`, [51, 52, 54], false],
+      ['a tear between records', '', [], true],
+      ['a tear in a record', record.slice(0, 50), [], true],
+      ['a bad record', `{"a": secret},${record}]`, [], true],
+      ['deep nesting', `{"a":${'['.repeat(300)}${']'.repeat(300)}}]`, [], true],
+    ])('are all read, as a line each, up to %s', async (_name, end, lastLines, isBroken) => {
       const problem = 'after this item the array is cut short, too deep or not valid JSON, so what followed is lost';
       expect(await readChunks([...start, Buffer.from(end)])).toMatchObject([
-        ...Array.from({ length: count }, (_, index) => ({ line: index < 51 ? index + 1 : expect.any(Number), value })),
+        ...Array.from({ length: 50 }, (_, index) => ({ line: index + 1, value })),
+        ...lastLines.map((line) => ({ line, value })),
         ...(isBroken ? [{ problem }] : []),
       ]);
     });
